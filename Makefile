@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS := mujoco,box2d,dev
+
+.PHONY: train test setup lint results
+
+train: .venv/core.stamp
+	$(BIN)/python train.py algo=dppo env=pendulum
+
+test: setup
+	$(BIN)/python -m pytest -q -n 2
+
+setup: .venv/extras.stamp
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# ONLY=ppo reruns the proofs whose names match; finished runs are kept.
+results: setup
+	$(BIN)/python -m proofs $(ONLY)
+
+.venv/core.stamp: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/extras.stamp: .venv/core.stamp
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[$(EXTRAS)]'
+	touch $@

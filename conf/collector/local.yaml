@@ -1,0 +1,3 @@
+# Acts in the learner's own process.
+_target_: manyhead.collect.local.LocalCollector
+name: local

@@ -1,0 +1,9 @@
+# Evenly spaced quantiles of the return.
+_target_: manyhead.pieces.critics.QuantileCritic
+name: quantile
+hidden: [64, 64]
+activation: tanh
+dueling: false
+quantile_count: 50
+loss: l1  # or huber, energy
+kappa: 1.0  # where the Huber loss turns linear

@@ -1,0 +1,3 @@
+# Any allowed action, whatever the actor prefers.
+_target_: manyhead.pieces.exploration.Uniform
+name: uniform

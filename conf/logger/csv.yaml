@@ -1,0 +1,2 @@
+# Only the run folder: nothing leaves the machine.
+name: csv

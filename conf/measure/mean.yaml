@@ -1,0 +1,3 @@
+# The expected return: neutral to risk.
+_target_: manyhead.pieces.measures.Mean
+name: mean

@@ -1,0 +1,7 @@
+# The same encoder, then an LSTM.
+defaults: [auto, _self_]
+_target_: manyhead.nets.net.RecurrentNet
+name: lstm
+cell: lstm
+size: 64
+sequence_length: 16  # steps that gradients flow back through

@@ -1,0 +1,59 @@
+# Later entries win, and the command line beats all. An algorithm fills the slots that it uses.
+defaults:
+  - _self_
+  - net: auto
+  - actor: null
+  - critic: null
+  - measure: null
+  - exploration: null
+  - buffer: null
+  - collector: local
+  - trainer: auto
+  - logger: csv
+  - algo: dppo
+  - env: pendulum
+  - optional tuned: ${algo}/${env}
+  - override hydra/job_logging: none
+
+seed: 0
+steps: 1_000_000  # environment steps; the last iteration may pass them
+threads: 1
+compile: auto  # true, false, or auto: when the run is long enough to repay it
+
+# Periods are in environment steps. 0 means only at the end; auto is a share of `steps`.
+eval:
+  every: auto
+  episodes: 20
+  count: auto  # copies that evaluate; auto follows env.count
+  max_steps: 100_000  # an episode is cut there, and reported
+  deterministic: true
+checkpoint:
+  every: auto
+log:
+  every: auto
+
+env:  # docs/environments.md explains these
+  _target_: manyhead.envs.make.EnvMaker
+  name: gym
+  id: ???
+  count: 1
+  kwargs: {}
+  wrappers: []
+  backend: copies
+  workers: 0
+  timeout: 60
+  privileged: []
+  action_bounds: null
+  reward_clip: null
+  stacked_frames: 1
+  restore: true
+
+hydra:
+  output_subdir: null
+  hydra_logging:
+    root: {level: WARNING}
+    loggers: {hydra: {level: INFO}, hydra_plugins: {level: INFO}}
+  run:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_${algo.name}_${env.name}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_sweep

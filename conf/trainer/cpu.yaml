@@ -1,0 +1,3 @@
+# Always the CPU.
+defaults: [auto, _self_]
+accelerator: cpu

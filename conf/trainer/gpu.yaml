@@ -1,0 +1,3 @@
+# Always a CUDA GPU.
+defaults: [auto, _self_]
+accelerator: gpu

@@ -1,0 +1,74 @@
+"""Synchronous advantage actor-critic (Mnih et al. 2016)."""
+
+from typing import Literal
+
+from torch import Tensor
+
+from manyhead.algos.algorithm import Algorithm, algorithm
+from manyhead.algos.on_policy.estimator import Advantage, Estimator
+from manyhead.algos.on_policy.rollout import Rollout, observing
+from manyhead.batch import Batch, Tensors, map_values
+from manyhead.ops.adam import Adam
+from manyhead.ops.returns import standardize, valid_weights
+from manyhead.pieces.policy import MEMORY, SAMPLE
+from manyhead.ranges import Fraction, NonNegative, Positive
+
+
+@algorithm
+class A2C(Algorithm):
+    """One step a rollout up log π × advantage, with the critic's loss and an entropy bonus."""
+
+    learning_rate: Positive
+    schedule: Literal["fixed", "linear"]
+    gamma: Fraction
+    gae_lambda: Fraction
+    value_lambda: Fraction | None  # of the critic's targets; null follows gae_lambda
+    advantage: Advantage
+    normalize_advantage: bool
+    scale_rewards: bool
+    entropy_coeff: NonNegative
+    value_coeff: NonNegative
+    gradient_clip: Positive | None
+
+    def build(self) -> None:
+        self.estimator = Estimator(
+            self.pieces.make_critic(self.spec),
+            self.task.env.count,
+            self.gamma,
+            self.gae_lambda,
+            self.gae_lambda if self.value_lambda is None else self.value_lambda,
+            self.advantage,
+            self.scale_rewards,
+        )
+        self.optimizer = Adam(self.parameters(), self.learning_rate, self.gradient_clip, 1e-5)
+        self.update = self.graph(self.step)
+
+    def learn(self, batch: Batch) -> Tensors:
+        decay = 1 - self.progress if self.schedule == "linear" else 1
+        self.optimizer.rate.fill_(self.learning_rate * decay)
+        with observing(self.policy, batch, self.iterations == 0):
+            columns = self.estimator.forward(batch, self.policy)
+            if self.normalize_advantage:
+                columns["advantage"] = standardize(columns["advantage"], valid_weights(batch.valid))
+            metrics = self.improve(Rollout.of(batch, self.policy, self.pieces.net.span, **columns))
+        return metrics | {"learning_rate": self.optimizer.rate.clone()}
+
+    def improve(self, rollout: Rollout) -> Tensors:
+        with self.updating():
+            (metrics,) = self.update(*rollout.rows())
+        return metrics
+
+    def step(self, view: Tensors, data: Tensors) -> tuple[Tensors]:
+        distribution = self.policy.distribution(view, data.get(MEMORY), data["first"])
+        terms = {
+            "policy_loss": -distribution.log_prob(data[SAMPLE]) * data["advantage"],
+            "value_loss": self.estimator.loss(view, data)[0],
+            "entropy": distribution.entropy(),
+        }
+        means = map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+        self.optimizer.minimize(self.total(means))
+        return (map_values(lambda mean: mean.detach(), means),)
+
+    def total(self, means: Tensors) -> Tensor:
+        critic = self.value_coeff * means["value_loss"]
+        return means["policy_loss"] + critic - self.entropy_coeff * means["entropy"]

@@ -1,0 +1,103 @@
+"""From a rollout to advantages for the actor and targets for the critic."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.algos.on_policy.rollout import CRITIC_MEMORY
+from manyhead.batch import Batch, Tensors
+from manyhead.ops.moments import RewardScaler
+from manyhead.ops.quantiles import Returns
+from manyhead.ops.returns import gae, lambda_returns
+from manyhead.pieces.critics import Critic
+from manyhead.pieces.policy import Policy
+
+Advantage = Literal["influence", "published"]
+MOST_ROWS = 65_536  # estimated at once, which bounds the memory for [rows, atoms] tables
+
+
+class Estimator(nn.Module):
+    """A state-value critic, with the reward scale and the memory that it carries along.
+
+    `published` is GAE on the measured values (Schneider et al. 2024). There, risk acts only through
+    later states, so a penalty that comes with the action itself is averaged like any reward.
+    `influence` weighs each step's λ-return distribution by the measure's own gradient instead.
+    For the mean, the two are the same.
+    """
+
+    def __init__(
+        self,
+        critic: Critic,
+        copies: int,
+        gamma: float,
+        gae_lambda: float,
+        value_lambda: float,
+        advantage: Advantage,
+        scale_rewards: bool,
+    ) -> None:
+        super().__init__()
+        self.critic, self.advantage, self.scale_rewards = critic, advantage, scale_rewards
+        self.gamma, self.gae_lambda, self.value_lambda = gamma, gae_lambda, value_lambda
+        self.scaler = RewardScaler()
+        self.memory = nn.Buffer(torch.zeros(copies, critic.reader.memory_size))
+
+    @torch.no_grad()
+    def forward(self, batch: Batch, policy: Policy) -> Tensors:
+        """`advantage` and `value` [T, B], sorted `target` [T, B, K], and the critic's memory."""
+        if self.scale_rewards:
+            self.scaler.observe(batch.reward, batch.done, batch.valid, self.gamma)
+        steps, copies = batch.reward.shape
+        width = max(1, MOST_ROWS // steps)
+        if width >= copies:
+            return self._estimate(batch, self.memory, policy)
+        columns: Tensors = {}
+        for start in range(0, copies, width):
+            share = slice(start, start + width)
+            part = batch.map(lambda tensor, share=share: tensor[:, share])  # type: ignore[misc]
+            for name, tensor in self._estimate(part, self.memory[share], policy).items():
+                if name not in columns:
+                    columns[name] = tensor.new_empty(steps, copies, *tensor.shape[2:])
+                columns[name][:, share] = tensor
+        return columns
+
+    def _estimate(self, batch: Batch, memory: Tensor, policy: Policy) -> Tensors:
+        shape, rows, measure = batch.reward.shape, batch.rows(), policy.measure
+        view = policy.view(rows.obs, rows.extras)
+        embedding, after = self.critic.reader.forward(view, memory, rows.first)
+        next_embedding, _ = self.critic.reader.forward(
+            policy.view(rows.next_obs, rows.extras), after
+        )
+        now, later = (
+            Returns(self.critic.forward(inputs).equally_likely().squeeze(1))
+            for inputs in (embedding, next_embedding)
+        )
+        reward, discount = batch.reward / self.scaler.scale, self.gamma * ~batch.terminated
+        next_atoms = later.atoms.unflatten(0, shape)
+
+        def returns(lam: float) -> Tensor:
+            keep = self.critic.trace(next_atoms, lam)
+            return lambda_returns(reward, discount, batch.done, next_atoms, keep)
+
+        if measure.neutral or self.advantage == "published":
+            value, next_value = (measure.value(atoms, view).view(shape) for atoms in (now, later))
+            advantage = gae(reward, discount, batch.done, value, next_value, self.gae_lambda)
+        else:
+            now = now.sorted()
+            outcome = measure.utility(returns(self.gae_lambda).flatten(0, 1), now, view)
+            advantage = (outcome - measure.utility(now.atoms, now, view)).mean(-1).view(shape)
+        columns = {
+            "advantage": advantage,
+            "value": now.mean().view(shape),
+            "target": returns(self.value_lambda).sort(-1).values,
+        }
+        if self.critic.reader.memory_size:
+            after = after.unflatten(0, shape)
+            columns[CRITIC_MEMORY] = torch.cat([memory.unsqueeze(0), after[:-1]])
+            memory.copy_(after[-1])
+        return columns
+
+    def loss(self, view: Tensors, data: Tensors) -> tuple[Tensor, Tensor]:
+        """The critic's loss and value for each row."""
+        embedding, _ = self.critic.reader.forward(view, data.get(CRITIC_MEMORY), data["first"])
+        return self.critic.loss(embedding, None, Returns(data["target"], ascending=True))

@@ -1,0 +1,116 @@
+"""Proximal policy optimisation (Schulman et al. 2017). With a quantile critic it is DPPO."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.algos.algorithm import Workload, algorithm
+from manyhead.algos.on_policy.a2c import A2C
+from manyhead.algos.on_policy.rollout import Rollout, sequence_length
+from manyhead.batch import Tensors, map_values
+from manyhead.errors import SettingError
+from manyhead.pieces.policy import MEMORY, SAMPLE
+from manyhead.ranges import Count, NonNegative, Positive
+
+ADAPTIVE_RATES = (1e-5, 1e-2)  # widened to take in algo.learning_rate
+
+
+@algorithm
+class PPO(A2C):
+    """Several epochs of minibatch steps on a clipped probability ratio."""
+
+    schedule: Literal["fixed", "linear", "adaptive"]  # type: ignore[assignment]
+    epochs: Count
+    batch_count: Count
+    clip_ratio: Positive
+    target_kl: Positive  # steers the adaptive schedule and the KL penalty
+    kl_penalty: NonNegative  # the penalty's first coefficient
+    value_clip: Positive | None  # in units of the scaled return
+
+    def build(self) -> None:
+        super().build()
+        length = sequence_length(self.steps_per_env, self.pieces.net.span)
+        sequences = self.task.env.count * self.steps_per_env // length
+        if self.batch_count > sequences:
+            raise SettingError(
+                f"algo.batch_count={self.batch_count} is more than the {sequences} sequences of "
+                f"{length} step(s) in a rollout. Raise env.count or algo.steps_per_env."
+            )
+        self.rate_factor = nn.Buffer(torch.ones(()))
+        self.penalty_factor = nn.Buffer(torch.ones(()))
+
+    def workload(self) -> Workload:
+        rows = self.steps_per_env * self.task.env.count
+        return Workload(self.epochs * self.batch_count / rows, rows // self.batch_count)
+
+    def improve(self, rollout: Rollout) -> Tensors:
+        shape = rollout.data["weight"].shape
+        with torch.no_grad():
+            view, data = rollout.rows()
+            old = self.policy.distribution(view, data.get(MEMORY), data["first"])
+            noted = old.parameters() | {"log_prob": old.log_prob(data[SAMPLE])}
+            rollout.data.update(
+                map_values(lambda rows: rows.unflatten(0, shape).contiguous(), noted)
+            )
+        size = rollout.count // self.batch_count
+        with self.updating():
+            for _ in range(self.epochs):
+                order = torch.randperm(rollout.count, device=self.device)[: size * self.batch_count]
+                for index in order.view(-1, size).unbind():
+                    (metrics,) = self.update(rollout.view, rollout.data, index)
+        if self.schedule == "adaptive" or self.kl_penalty:
+            with torch.no_grad():
+                new = self.policy.distribution(view, data.get(MEMORY), data["first"])
+                metrics["kl"] = (new.kl_from(noted) * data["weight"]).mean()
+                self.adapt_rate(metrics["kl"])
+                self.adapt_penalty(metrics["kl"])
+        return metrics
+
+    def step(self, view: Tensors, data: Tensors, index: Tensor) -> tuple[Tensors]:  # type: ignore[override]
+        view, data = Rollout(view, data).rows(index)
+        distribution = self.policy.distribution(view, data.get(MEMORY), data["first"])
+        ratio = (distribution.log_prob(data[SAMPLE]) - data["log_prob"]).clamp(max=20).exp()
+        clipped = ratio.clamp(1 - self.clip_ratio, 1 + self.clip_ratio)
+        terms = {
+            "policy_loss": -torch.min(
+                ratio * data["advantage"], clipped * data["advantage"]
+            ),  # eq. 7
+            "value_loss": self.value_loss(view, data),
+            "entropy": distribution.entropy(),
+            "kl": distribution.kl_from(data),
+            "clipped": ratio != clipped,
+        }
+        means = map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+        loss = self.total(means)
+        if self.kl_penalty:
+            loss = loss + self.kl_penalty * self.penalty_factor * means["kl"]  # eq. 8
+        self.adapt_rate(means["kl"].detach())
+        self.optimizer.minimize(loss)
+        return (map_values(lambda mean: mean.detach(), means),)
+
+    def value_loss(self, view: Tensors, data: Tensors) -> Tensor:
+        loss, value = self.estimator.loss(view, data)
+        if self.value_clip is None:
+            return loss
+        # As in max(error², clipped error²): no gradient once the value has gone far enough.
+        target = data["target"].mean(-1)
+        clipped = value.clamp(data["value"] - self.value_clip, data["value"] + self.value_clip)
+        return torch.where((clipped - target).abs() > (value - target).abs(), loss.detach(), loss)
+
+    def adapt_rate(self, kl: Tensor) -> None:
+        """Slower above twice `target_kl`, faster below half of it."""
+        if self.schedule != "adaptive":
+            return
+        # Before a rollout's first step the divergence is rounding alone, and says nothing.
+        is_low = (kl < self.target_kl / 2) & (kl > 1e-7)
+        change = torch.where(kl > 2 * self.target_kl, 1 / 1.5, torch.where(is_low, 1.5, 1.0))
+        low, high = (rate / self.learning_rate for rate in ADAPTIVE_RATES)
+        self.rate_factor.copy_((self.rate_factor * change).clamp(min(low, 1), max(high, 1)))
+        self.optimizer.rate.copy_(self.learning_rate * self.rate_factor)
+
+    def adapt_penalty(self, kl: Tensor) -> None:
+        """The rule of section 4."""
+        is_high, is_low = kl > 1.5 * self.target_kl, kl < self.target_kl / 1.5
+        change = torch.where(is_high, 2.0, torch.where(is_low, 0.5, 1.0))
+        self.penalty_factor.copy_((self.penalty_factor * change).clamp(1e-4, 1e4))

@@ -1,0 +1,77 @@
+"""A rollout made ready for gradient steps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from manyhead.batch import Batch, Tensors, map_values
+from manyhead.ops.returns import valid_weights
+from manyhead.pieces.policy import MEMORY, SAMPLE, Policy
+
+CRITIC_MEMORY = "critic memory"
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Tensors [L, N, ...]: N sequences of L steps. Without memory L is 1."""
+
+    view: Tensors
+    data: Tensors
+
+    @classmethod
+    def of(cls, batch: Batch, policy: Policy, span: int, **columns: Tensor) -> "Rollout":
+        """Cuts `batch` and more [T, B, ...] `columns` into sequences of at most `span` steps."""
+        steps, copies = batch.reward.shape
+        length = sequence_length(steps, span)
+
+        def cut(tensor: Tensor) -> Tensor:
+            parts = tensor.reshape(steps // length, length, copies, *tensor.shape[2:])
+            return parts.transpose(0, 1).flatten(1, 2).contiguous()
+
+        rows = batch.rows()
+        view = policy.view(rows.obs, rows.extras)
+        data = {
+            SAMPLE: batch.extras.get(SAMPLE, batch.action),
+            "first": batch.first,
+            "weight": valid_weights(batch.valid),
+            **columns,
+        }
+        if MEMORY in batch.extras:
+            data[MEMORY] = batch.extras[MEMORY]
+        view = map_values(lambda tensor: cut(tensor.unflatten(0, (steps, copies))), view)
+        return cls(view, map_values(cut, data))
+
+    @property
+    def count(self) -> int:
+        return self.data["weight"].shape[1]
+
+    def rows(self, index: Tensor | None = None) -> tuple[Tensors, Tensors]:
+        """The view and data of some sequences as flat rows; of memories, only each one's first."""
+
+        def take(name: str, tensor: Tensor) -> Tensor:
+            tensor = tensor[:1] if name in (MEMORY, CRITIC_MEMORY) else tensor
+            return (tensor if index is None else tensor.index_select(1, index)).flatten(0, 1)
+
+        view = {name: take("", tensor) for name, tensor in self.view.items()}
+        return view, {name: take(name, tensor) for name, tensor in self.data.items()}
+
+
+def sequence_length(steps: int, span: int) -> int:
+    return max(length for length in range(1, min(span, steps) + 1) if steps % length == 0)
+
+
+@contextmanager
+def observing(policy: Policy, batch: Batch, is_first: bool) -> Iterator[None]:
+    """Updates the normaliser after learning, so that the learner sees what the actor saw.
+
+    The first batch comes before: raw inputs could saturate the networks, and the new policy hardly
+    depends on its input.
+    """
+    rows = batch.rows()
+    if is_first:
+        policy.observer.update(rows.obs, rows.valid)
+    yield
+    if not is_first:
+        policy.observer.update(rows.obs, rows.valid)

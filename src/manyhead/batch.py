@@ -1,0 +1,42 @@
+"""The one layout in which experience travels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from torch import Tensor
+
+Tensors = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Steps laid out [T, B, ...]: T in time, B across copies of the environment."""
+
+    obs: Tensors  # raw, by field name
+    action: Tensor  # see ActionCodec for the units
+    reward: Tensor
+    next_obs: Tensors  # the true successor, also where the episode ended
+    terminated: Tensor  # no future: do not bootstrap
+    truncated: Tensor  # cut short: bootstrap from next_obs
+    first: Tensor  # obs opens an episode
+    valid: Tensor  # False on filler, such as a step that a simulator spent on resetting
+    extras: Tensors  # whatever the policy noted while acting
+
+    @property
+    def done(self) -> Tensor:
+        return self.terminated | self.truncated
+
+    def map(self, function: Callable[[Tensor], Tensor]) -> "Batch":
+        changed = {
+            name: map_values(function, value) if isinstance(value, dict) else function(value)
+            for name, value in vars(self).items()
+        }
+        return Batch(**changed)  # type: ignore[arg-type]
+
+    def rows(self) -> "Batch":
+        """[T * B, ...], still in time order: the shape that networks take."""
+        return self.map(lambda tensor: tensor.flatten(0, 1))
+
+
+def map_values(function: Callable[[Tensor], Tensor], tensors: Tensors) -> Tensors:
+    return {name: function(tensor) for name, tensor in tensors.items()}

@@ -1,0 +1,1 @@
+"""Storing and sampling time-major data."""

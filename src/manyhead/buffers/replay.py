@@ -1,0 +1,159 @@
+"""The `buffer` group: which stored steps are learned from, and with what weight."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from manyhead.batch import Batch, Tensors
+from manyhead.buffers.ring import Layout, Ring
+from manyhead.buffers.tree import PriorityTree
+from manyhead.envs.spec import Spec
+from manyhead.errors import SettingError
+from manyhead.ranges import Count, Fraction
+
+
+@dataclass(frozen=True)
+class Window:
+    """What is read around a drawn step: `burn_in` before it, `length` from it, n-step returns."""
+
+    gamma: float
+    n_step: int = 1
+    length: int = 1
+    burn_in: int = 0
+    is_recurrent: bool = False
+
+
+class Replay(nn.Module):
+    """Draws steps uniformly, with replacement."""
+
+    is_prioritized = False
+
+    def __init__(
+        self,
+        spec: Spec,
+        copies: int,
+        window: Window,
+        extras: Layout,
+        *,
+        capacity: Count,
+        device: Literal["cpu", "cuda"],
+    ) -> None:
+        super().__init__()
+        if device == "cuda" and not torch.cuda.is_available():
+            raise SettingError("buffer.device=cuda, but torch sees no CUDA device.")
+        self.window = window
+        self.ring = Ring(spec, copies, capacity, window.burn_in, extras, device)
+
+    def add(self, batch: Batch) -> None:
+        self.ring.add(batch)
+
+    def draw(self, count: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
+        """Rows that are steps, and their importance weights."""
+        rows = np.empty(0, np.int64)
+        while len(rows) < count:
+            drawn = torch.randint(self.ring.filled, (2 * count,)).numpy()
+            rows = np.concatenate([rows, drawn[self.ring.is_step[drawn]]])
+        return rows[:count], np.ones(count, np.float32)
+
+    def update(self, rows: np.ndarray, errors: Tensor) -> None:
+        """Note how surprising the windows at `rows` were."""
+
+    def read(self, rows: np.ndarray, weights: np.ndarray) -> tuple[Tensors, Tensors, Tensors]:
+        """`obs`, `later` and `data` of the n windows at `rows`, as flat rows in time order.
+
+        `data` has L × n steps: `action`, the n-step `reward` and `discount`, `valid` (false past an
+        episode's end or the write point) and `weight`; and the n windows' first extras.
+        Without memory, `later` is each step's n-th successor. With it, `obs` is empty and `later`
+        is the whole window, burn-in included, with `first` and each step's `successor` in `data`.
+        """
+        ring, window = self.ring, self.window
+        length, n_step = window.length, window.n_step
+        steps = ring.shifted(rows, np.arange(length + n_step)[:, None])  # [L + n_step, n]
+        valid = np.logical_and.accumulate(ring.is_step[steps[:-1]])
+        rewards = ring.reward[steps[:-1]] * valid
+        ended = ring.terminated[steps[:-1]] & valid
+        ahead = [slice(k, k + length) for k in range(n_step)]
+        taken = sum(valid[part].astype(np.int64) for part in ahead)
+        arrays = {
+            "reward": sum(window.gamma**k * rewards[part] for k, part in enumerate(ahead)),
+            "discount": window.gamma**taken * (sum(ended[part] for part in ahead) == 0),
+            "weight": weights * valid[:length] / valid[:length].mean(),
+        }
+        data = {k: torch.from_numpy(np.ravel(v).astype(np.float32)) for k, v in arrays.items()}
+        data["valid"] = torch.from_numpy(valid[:length].ravel())
+        data["action"] = ring.read("action", steps[:length].ravel())
+        if not window.is_recurrent:
+            later = ring.observations(ring.shifted(rows, np.ravel(taken)))
+            return ring.observations(rows), later, data | ring.extras(rows)
+        whole = ring.shifted(rows, np.arange(-window.burn_in, length + n_step)[:, None])
+        times = window.burn_in + np.arange(length)[:, None] + taken
+        data["successor"] = torch.from_numpy((times * len(rows) + np.arange(len(rows))).ravel())
+        # A row that is no step may keep the flag of the step that it replaced.
+        is_real = torch.from_numpy(np.vstack([np.ones((window.burn_in, len(rows)), bool), valid]))
+        first = ring.read("first", whole.ravel()).cpu().view(whole.shape)
+        data["first"] = (first & torch.cat([is_real, is_real.new_zeros(1, len(rows))])).flatten()
+        extras = ring.extras(rows) | {
+            k: v for k, v in ring.extras(whole[0]).items() if k == "memory"
+        }
+        return {}, ring.observations(whole.ravel()), data | extras
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return {"ring": self.ring.state_dict()}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.ring.load_state_dict(state["ring"])
+
+
+class PrioritizedReplay(Replay):
+    """Draws a step in proportion to its error to the power `alpha` (Schaul et al. 2016)."""
+
+    is_prioritized = True
+
+    def __init__(
+        self,
+        *structure: Any,
+        alpha: Fraction,
+        beta: Fraction,
+        final_beta: Fraction,
+        anneal_share: float,
+        normalize: Literal["all", "batch"],
+        **settings: Any,
+    ) -> None:
+        super().__init__(*structure, **settings)
+        if anneal_share <= 0:
+            raise SettingError("buffer.anneal_share must be above 0.")
+        self.alpha, self.betas, self.anneal_share = alpha, (beta, final_beta), anneal_share
+        self.normalize = normalize
+        self.tree = PriorityTree(self.ring.size)
+        self.highest = 1.0  # what new steps get, so that each is soon seen
+
+    def add(self, batch: Batch) -> None:
+        changed = self.ring.add(batch)
+        self.tree.set(changed, self.highest * self.ring.is_step[changed])
+
+    def draw(self, count: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
+        shares = (np.arange(count) + torch.rand(count, dtype=torch.float64).numpy()) / count
+        rows = self.tree.find(shares)
+        priorities = self.tree.leaves[rows]
+        smallest = self.tree.smallest if self.normalize == "all" else priorities.min()
+        beta = np.interp(progress, (0, self.anneal_share), self.betas)
+        return rows, (smallest / priorities) ** beta  # (n P)^-β over its largest value
+
+    def update(self, rows: np.ndarray, errors: Tensor) -> None:
+        priorities = (
+            np.nan_to_num(errors.cpu().numpy()).astype(float).clip(0) + 1e-6
+        ) ** self.alpha
+        self.tree.set(rows, priorities)
+        self.highest = max(self.highest, float(priorities.max()))
+
+    def get_extra_state(self) -> dict[str, Any]:
+        priorities = torch.from_numpy(self.tree.leaves[: self.ring.filled])
+        return super().get_extra_state() | {"priorities": priorities, "highest": self.highest}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        super().set_extra_state(state)
+        self.tree.set(np.arange(self.ring.filled), state["priorities"].numpy())
+        self.highest = state["highest"]

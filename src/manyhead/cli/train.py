@@ -1,0 +1,106 @@
+"""Train an agent.
+
+usage: manyhead train [OVERRIDE ...]        (or: python train.py [OVERRIDE ...])
+
+  algo=dppo env=pendulum                    choose from the groups that `manyhead list` shows
+  algo=dppo measure=cvar measure.level=0.1  care about the worst tenth of returns
+  algo=ppo env=gym env.id=module:Class      train on your own environment
+  seed=1 steps=1e6 algo.gamma=0.98          set any key
+  tuned=none                                turn off the preset for this algorithm and environment
+  resume=outputs/RUN [steps=2e6]            carry a run on, or extend it
+  -m algo=ppo,dppo seed=0,1,2               run every combination
+  --cfg job                                 print every key with its value, and do not train
+  --config-dir DIR                          add your own configs
+  --hydra-help                              show Hydra's other flags
+"""
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from manyhead.errors import SettingError
+
+
+def main(arguments: list[str]) -> None:
+    if {"-h", "--help"} & set(arguments):
+        print(__doc__)
+    elif paths := [
+        item.removeprefix("resume=") for item in arguments if item.startswith("resume=")
+    ]:
+        _resume(paths[-1], [item for item in arguments if not item.startswith("resume=")])
+    else:
+        _run_hydra(arguments)
+
+
+def _resume(path: str, overrides: list[str]) -> None:
+    for flag in (item for item in overrides if item.startswith("-")):
+        raise SettingError(
+            f"{flag} cannot be used with resume=, which carries one run on in place."
+        )
+    from manyhead.run.resuming import resume
+
+    is_quoted = len(path) > 1 and path[0] == path[-1] and path[0] in "'\""  # as Hydra would want
+    folder = Path(path[1:-1] if is_quoted else path)
+    _summarize(resume(folder, overrides), folder)
+
+
+def _run_hydra(arguments: list[str]) -> None:
+    import hydra
+    from hydra.errors import HydraException
+
+    from manyhead.run.catalog import CONF
+    from manyhead.run.compose import as_hydra_reads_it, explained
+    from manyhead.run.targets import allowed_packages
+
+    arguments = [as_hydra_reads_it(argument) for argument in arguments]
+    whitelist = [f"{package}.*" for package in allowed_packages()]
+    sys.argv[1:] = arguments
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
+    try:
+        hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
+    except HydraException as error:
+        raise explained(error, [item for item in arguments if "=" in item]) from None
+
+
+def job(composed: Any) -> float | None:
+    """One job of Hydra's."""
+    from hydra.core.hydra_config import HydraConfig
+
+    from manyhead.run.compose import key_of, plain
+    from manyhead.run.targets import require_allowed_config
+
+    hydra = HydraConfig.get()
+    folder = Path(hydra.runtime.output_dir)
+    typed = [key_of(override) for override in hydra.overrides.task]
+    try:
+        config = plain(composed)
+        # Another primary config may be a stranger's stored one.
+        require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
+        from manyhead.run.training import train
+
+        result = train(config, folder, typed)
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # Hydra made it; a refused run leaves it empty
+    _summarize(result, folder)
+    return result["return_mean"]
+
+
+def _summarize(result: dict[str, Any], folder: Path) -> None:
+    with suppress(ValueError):
+        folder = folder.relative_to(Path.cwd())
+    print(
+        f"{result['status'].capitalize()}: {result['env_steps']:,} steps in {result['seconds']:.1f} s."
+    )
+    if result["returns"]:
+        print(
+            f"Return {result['return_mean']:.1f} ± {result['return_std']:.1f} (mean ± standard "
+            f"deviation) over {len(result['returns'])} evaluation episodes."
+        )
+    print(f"Run folder: {folder}", flush=True)
+    if result["status"] == "interrupted":
+        print(f"Carry on with: manyhead train {shlex.quote(f'resume={folder}')}")
+        sys.exit(128 + result["signal"])

@@ -1,0 +1,89 @@
+"""Running a policy in this process."""
+
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from manyhead.batch import Batch, Tensors, map_values
+from manyhead.envs.env import Env, Episode
+from manyhead.envs.spec import Arrays
+from manyhead.ops.graph import Graph
+from manyhead.pieces.measures import RISK
+from manyhead.pieces.policy import MEMORY, Mode, Policy
+
+FLAGS = ("terminated", "truncated", "first", "valid")
+
+
+class LocalCollector:
+    """Episodes, memory and held noise all carry on from one call to the next."""
+
+    def __init__(self, env: Env, policy: Policy, seed: int) -> None:
+        self.env, self.policy = env, policy
+        self.acts = {mode: Graph(partial(policy.act, mode=mode), policy) for mode in get_args(Mode)}
+        self.graphs = [self.acts["explore"]]  # the ones worth compiling
+        self.state, self.tick = policy.initial(env.count), 0
+        env.reset(seed)
+
+    @torch.no_grad()
+    def collect(self, steps: int, mode: Mode = "explore") -> tuple[Batch, list[Episode]]:
+        env, act, device = self.env, self.acts[mode], self.policy.risk.device
+        state = map_values(lambda tensor: tensor.to(device), self.state)
+        obs, next_obs = self._empty_obs(steps), self._empty_obs(steps)
+        reward = np.empty((steps, env.count), np.float32)
+        terminated, truncated, first, valid = np.empty((len(FLAGS), steps, env.count), bool)
+        noted: dict[str, list[Tensor]] = {}
+        actions, episodes = [], []
+        for time in range(steps):
+            first[time] = env.first
+            is_first = torch.from_numpy(env.first).to(device)
+            if state:
+                state = self.policy.renew(state, is_first, self.tick)
+            action, extras, changes = act(tensors(env.obs, device), is_first, state)
+            if state:
+                extras |= {name: state[name] for name in (MEMORY, RISK) if name in state}
+                state |= changes
+            for name, extra in extras.items():
+                noted.setdefault(name, []).append(extra)
+            for name, array in env.obs.items():
+                obs[name][time] = array
+            outcome, ended = env.step(action)
+            for name, array in outcome.next_obs.items():
+                next_obs[name][time] = array
+            reward[time], valid[time] = outcome.reward, outcome.valid
+            terminated[time], truncated[time] = outcome.terminated, outcome.truncated
+            actions.append(action)
+            episodes += ended
+            self.tick += 1
+        self.state = state
+        flags = dict(zip(FLAGS, (terminated, truncated, first, valid), strict=True))
+        batch = Batch(
+            obs=tensors(obs, device),
+            next_obs=tensors(next_obs, device),
+            action=torch.stack(actions),
+            extras={name: torch.stack(values) for name, values in noted.items()},
+            **tensors(flags | {"reward": reward}, device),
+        )
+        return batch, episodes
+
+    def _empty_obs(self, steps: int) -> Arrays:
+        return {
+            name: np.empty((steps, *array.shape), array.dtype)
+            for name, array in self.env.obs.items()
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"env": self.env.state_dict(), "policy": self.state, "tick": self.tick}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self.env.load_state_dict(saved["env"])
+        self.state, self.tick = map_values(torch.clone, saved["policy"]), saved["tick"]
+
+    def close(self) -> None:
+        self.env.close()
+
+
+def tensors(arrays: Arrays, device: torch.device) -> Tensors:
+    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}

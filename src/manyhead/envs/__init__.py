@@ -1,0 +1,1 @@
+"""Any simulator as one batched, checked, restorable environment."""

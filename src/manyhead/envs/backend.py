@@ -1,0 +1,87 @@
+"""What the boundary needs from whatever holds the simulators. Workers import this without torch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from manyhead.envs.spec import Arrays, Field
+from manyhead.errors import EnvError
+
+
+class Outcome(NamedTuple):
+    """One step of every copy, in arrays [B, ...] that the simulators no longer hold."""
+
+    next_obs: Arrays  # the true successor
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    valid: np.ndarray  # False where the copy spent this step on a reset
+    obs: Arrays  # what to act on next: differs from next_obs after a reset
+    infos: dict[int, dict[str, float]]  # by copy, for those whose episode ended
+
+
+class NotRestorable(Exception):
+    """The simulators cannot be brought back to a saved state; the message says why."""
+
+
+class Backend(ABC):
+    """`count` simulators that step together and reset themselves."""
+
+    count: int
+    observation_space: spaces.Space  # of one copy
+    action_space: spaces.Space
+
+    @abstractmethod
+    def reset(self, seed: int) -> Arrays: ...
+
+    @abstractmethod
+    def step(self, actions: Arrays) -> Outcome: ...
+
+    @abstractmethod
+    def state_dict(self) -> Any:
+        """Arrays and plain data."""
+
+    @abstractmethod
+    def load_state_dict(self, state: Any) -> None:
+        """Raises NotRestorable if the saved moment cannot be reproduced."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def read_field(field: Field, observation: Any, batch: tuple[int, ...] = ()) -> np.ndarray:
+    """The field's value in an observation, once it is known to fit the declared space."""
+    try:
+        value = to_numpy(field.pick(observation))
+    except (KeyError, IndexError, TypeError):
+        raise EnvError(f"the observation lacks '{field.name}', which its space declares") from None
+    if value.shape != batch + field.shape:
+        raise EnvError(
+            f"observation '{field.name}' has shape {value.shape}, "
+            f"but its space declares {batch + field.shape}"
+        )
+    if value.dtype.kind == "f" and field.storage.kind != "f" and (value != value.round()).any():
+        raise EnvError(
+            f"observation '{field.name}' holds NaN or fractions, but its space is {field.dtype}"
+        )
+    return value
+
+
+def to_numpy(value: Any) -> np.ndarray:
+    return value.detach().cpu().numpy() if hasattr(value, "detach") else np.asarray(value)
+
+
+def numbers_in(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    """The finite scalars of an info dict, with nested keys joined by a slash."""
+    numbers: dict[str, float] = {}
+    for key, value in info.items():
+        if isinstance(value, Mapping):
+            numbers |= numbers_in(value, f"{prefix}{key}/")
+        elif isinstance(value, int | float) or getattr(value, "shape", None) in ((), (1,)):
+            scalar = to_numpy(value)
+            if scalar.dtype.kind in "biuf" and np.isfinite(scalar):
+                numbers[f"{prefix}{key}"] = float(scalar.item())
+    return numbers

@@ -1,0 +1,162 @@
+"""The one boundary between simulators and learning."""
+
+import logging
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from manyhead.envs.actions import ActionCodec
+from manyhead.envs.backend import Backend, NotRestorable, Outcome
+from manyhead.envs.spec import MASK, Arrays, Spec
+from manyhead.errors import EnvError
+from manyhead.ops.plain import from_plain, to_plain
+from manyhead.ops.streams import derive_seed
+
+log = logging.getLogger(__name__)
+LARGEST = float(np.finfo(np.float32).max)
+
+
+class Episode(NamedTuple):
+    copy: int
+    total_reward: float  # as the environment paid it
+    length: int
+    info: dict[str, float]  # the numbers in its last info
+
+
+class Env:
+    """Rescales actions, checks all that comes back, and keeps the account of episodes.
+
+    `obs` is what to act on next, and `first` marks the copies in which it opens an episode.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        privileged: tuple[str, ...] = (),
+        action_bounds: tuple[float, float] | None = None,
+        reward_clip: float | None = None,
+        restore: bool = True,
+        stacked_frames: int = 1,
+    ) -> None:
+        self.backend, self.count = backend, backend.count
+        self.reward_clip, self.restore = reward_clip, restore
+        spaces = backend.observation_space, backend.action_space
+        spec = Spec.of(*spaces, privileged=privileged, stacked_frames=stacked_frames)
+        self.spec = spec if action_bounds is None else _narrowed(spec, *action_bounds)
+        self.codec = ActionCodec(self.spec)
+
+    def reset(self, seed: int) -> None:
+        self.seed, self.steps = seed, 0
+        self._begin(seed)
+
+    def _begin(self, seed: int) -> None:
+        self.obs = self.backend.reset(seed)
+        self.first = np.ones(self.count, bool)
+        self.returns, self.lengths = np.zeros(self.count), np.zeros(self.count, np.int64)
+        self._check(self.obs)
+        self._check_masks(self.obs, live=self.first)
+
+    def step(self, action: Tensor) -> tuple[Outcome, list[Episode]]:
+        """Step every copy with the policy's [B, columns] action; also gives the episodes ended."""
+        self.steps += 1
+        action = action.cpu()
+        if np.isnan(action.numpy()).any():
+            raise EnvError(
+                f"Step {self.steps}: the policy's action is NaN, so training has diverged. "
+                "Try a lower algo.learning_rate."
+            )
+        decoded = self.codec.forward(action)
+        outcome = self.backend.step({name: part.numpy() for name, part in decoded.items()})
+        self._require(np.abs(outcome.reward) <= LARGEST, "the reward", outcome.reward)
+        self._check(outcome.next_obs)
+        if outcome.obs is not outcome.next_obs:
+            self._check(outcome.obs)
+        done = outcome.terminated | outcome.truncated
+        # Only a copy that has yet to reset shows its last observation, where no move need be legal.
+        self._check_masks(outcome.obs, live=~done | (outcome.obs is not outcome.next_obs))
+        self.obs, self.first = outcome.obs, done | ~outcome.valid
+        self.returns += outcome.reward
+        self.lengths += outcome.valid
+        episodes = [self._finish(copy, info) for copy, info in outcome.infos.items()]
+        if self.reward_clip is not None:
+            outcome = outcome._replace(
+                reward=outcome.reward.clip(-self.reward_clip, self.reward_clip)
+            )
+        return outcome, episodes
+
+    def _finish(self, copy: int, info: dict[str, float]) -> Episode:
+        episode = Episode(copy, float(self.returns[copy]), int(self.lengths[copy]), info)
+        self.returns[copy] = self.lengths[copy] = 0
+        return episode
+
+    def _check(self, obs: Arrays) -> None:
+        for field in self.spec.observations:
+            value = obs[field.name]
+            if value.dtype == np.float32:
+                self._require(np.isfinite(value), f"observation '{field.name}'", value)
+            elif field.kind == "discrete":
+                value = value.reshape(self.count, -1)
+                inside = (value >= field.low) & (value <= field.high)
+                self._require(inside, f"observation '{field.name}', outside its space,", value)
+
+    def _require(self, good: np.ndarray, what: str, value: np.ndarray) -> None:
+        if not good.all():
+            where = tuple(np.argwhere(~good)[0])
+            raise EnvError(f"Copy {where[0]}, step {self.steps}: {what} is {value[where]}.")
+
+    def _check_masks(self, obs: Arrays, live: np.ndarray) -> None:
+        if not self.spec.masks:
+            return
+        mask = np.hstack([obs[field.name].reshape(self.count, -1) for field in self.spec.masks])
+        starts = np.cumsum((0, *self.spec.choices[:-1]))
+        stuck = live & ~np.logical_or.reduceat(mask != 0, starts, axis=1).all(1)
+        if stuck.any():
+            raise EnvError(
+                f"Copy {stuck.argmax()}, step {self.steps}: '{MASK}' allows no action, "
+                "but the episode has not ended."
+            )
+
+    def state_dict(self) -> dict[str, Any]:
+        names = ("seed", "steps", "obs", "first", "returns", "lengths")
+        state = to_plain({name: getattr(self, name) for name in names})
+        try:
+            return state | {"backend": to_plain(self.backend.state_dict())}
+        except TypeError as error:
+            raise EnvError(f"The environment's state_dict() cannot be saved: {error}.") from error
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go back to the saved moment, or say why not and begin new episodes."""
+        state = from_plain(state)
+        backend = state.pop("backend")
+        vars(self).update(state)
+        try:
+            if not self.restore:
+                raise NotRestorable("env.restore is false")
+            self.backend.load_state_dict(backend)
+        except NotRestorable as reason:
+            log.warning(
+                "The environment cannot be restored: %s. Carrying on with new episodes, so this "
+                "run will differ from an unbroken one.",
+                reason,
+            )
+            self._begin(derive_seed(self.seed, f"after step {self.steps}"))
+
+    def close(self) -> None:
+        self.backend.close()
+
+
+def _narrowed(spec: Spec, low: float, high: float) -> Spec:
+    """The spec with its continuous actions kept within [low, high]."""
+    actions = [
+        replace(
+            field,
+            low=tuple(np.clip(low, field.low, field.high).tolist()),
+            high=tuple(np.clip(high, field.low, field.high).tolist()),
+        )
+        if field.kind == "box"
+        else field
+        for field in spec.actions
+    ]
+    return replace(spec, actions=tuple(actions))

@@ -1,0 +1,110 @@
+"""From an id and its options to an `Env`."""
+
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import VectorEnv
+
+from manyhead.envs.backend import Backend
+from manyhead.envs.classic import BATCHED
+from manyhead.envs.copies import Copies
+from manyhead.envs.env import Env
+from manyhead.envs.factory import make_single, require_extra
+from manyhead.envs.vector import Vector
+from manyhead.envs.workers import Workers
+from manyhead.errors import SettingError, did_you_mean
+from manyhead.ranges import Count, Positive, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvMaker:
+    """Makes the training and the evaluation environment. docs/environments.md explains the keys."""
+
+    id: str
+    count: Count = 1
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    wrappers: Sequence[Any] = ()  # each takes an environment and returns one
+    backend: Literal["copies", "vector", "batched"] = "copies"
+    workers: Whole = 0
+    timeout: Positive = 60.0
+    privileged: tuple[str, ...] = ()
+    action_bounds: tuple[float, float] | None = None
+    reward_clip: Positive | None = None
+    restore: bool = True
+    stacked_frames: Count = 1
+
+    def __post_init__(self) -> None:
+        if self.action_bounds and self.action_bounds[0] >= self.action_bounds[1]:
+            raise SettingError("env.action_bounds must be [LOW,HIGH] with LOW below HIGH.")
+
+    def for_training(self) -> Env:
+        backend = self.make_backend(self.count, training=True)
+        return Env(
+            backend,
+            self.privileged,
+            self.action_bounds,
+            self.reward_clip,
+            self.restore,
+            self.stacked_frames,
+        )
+
+    def for_evaluation(self, count: int) -> Env:
+        return Env(self.make_backend(count, training=False), self.privileged, self.action_bounds)
+
+    def make_backend(self, count: int, training: bool) -> Backend:
+        is_stock = not (self.kwargs or self.wrappers or self.workers)
+        if self.backend == "batched" and is_stock and self.id in BATCHED:
+            return Vector(BATCHED[self.id](count))
+        source = _find(self.id)
+        if make_vector := self._vector_constructor(source):
+            if self.workers:
+                raise SettingError(f"env.workers: {self.id} is already a vector environment.")
+            return Vector(
+                make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
+            )
+        if isinstance(source, EnvSpec):
+            require_extra(str(source.entry_point))
+            source = partial(gym.make, source, disable_env_checker=True)
+        make = partial(make_single, source, self.kwargs, self.wrappers)
+        return (
+            Workers(make, count, self.workers, self.timeout)
+            if self.workers
+            else Copies(make, count)
+        )
+
+    def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
+        if not isinstance(source, EnvSpec):
+            return source if issubclass(source, VectorEnv) else None
+        if source.entry_point is not None and self.backend != "vector":
+            return None
+        if source.vector_entry_point is None:
+            raise SettingError(f"env.backend=vector: {self.id} has no vector entry point.")
+        return partial(gym.make_vec, source, vectorization_mode="vector_entry_point")
+
+
+def _find(env_id: str) -> Any:
+    """The registry's entry for `Id-v0` or `module:Id-v0`, or the class for `module:Class`."""
+    module_name, _, name = env_id.rpartition(":")
+    known = set()
+    if module_name:
+        try:
+            module = importlib.import_module(module_name)
+        except ModuleNotFoundError as error:
+            raise SettingError(f"env.id={env_id}: {error}.") from None
+        classes = {
+            key: value
+            for key, value in vars(module).items()
+            if isinstance(value, type) and issubclass(value, gym.Env | VectorEnv)
+        }
+        if name in classes:
+            return classes[name]
+        known = set(classes)
+    if name not in gym.registry:
+        hint = did_you_mean(name, known | set(gym.registry))
+        raise SettingError(f"env.id={env_id}: no such environment class or id. {hint}")
+    return gym.registry[name]

@@ -1,0 +1,178 @@
+"""Gymnasium spaces as flat lists of named fields. Plain data: it travels in checkpoints."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from manyhead.errors import SettingError, did_you_mean
+
+Arrays = dict[str, np.ndarray]
+MASK = "action_mask"
+SMALLEST_IMAGE = 5
+
+
+@dataclass(frozen=True)
+class Field:
+    """One leaf of a space."""
+
+    name: str
+    path: tuple[str | int, ...]  # the keys that lead to it in a Dict or Tuple space
+    kind: str  # box, image or discrete
+    shape: tuple[int, ...]
+    dtype: str  # the environment's own
+    low: tuple[float, ...]  # for each element, inclusive; an image has one pair for all
+    high: tuple[float, ...]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def options(self) -> tuple[int, ...]:
+        """The number of values of each element of a discrete field."""
+        return tuple(int(high - low) + 1 for low, high in zip(self.low, self.high, strict=True))
+
+    @cached_property
+    def storage(self) -> np.dtype:
+        """The type in which observations are kept: images of bytes stay bytes."""
+        if self.kind == "image" and self.dtype in ("uint8", "bool"):
+            return np.dtype(np.uint8)
+        return np.dtype(np.int64 if self.kind == "discrete" else np.float32)
+
+    def pick(self, value: Any) -> Any:
+        for key in self.path:
+            value = value[key]
+        return value
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What one copy of an environment shows and takes. Fields are in order of name."""
+
+    observations: tuple[Field, ...]
+    actions: tuple[Field, ...]
+    privileged: tuple[str, ...] = ()  # keys that only a critic sees
+    stacked_frames: int = 1  # images are this many frames, oldest first, along their first axis
+
+    @classmethod
+    def of(cls, observation_space: spaces.Space, action_space: spaces.Space, **rest: Any) -> "Spec":
+        spec = cls(
+            tuple(_fields(observation_space, "obs")), tuple(_fields(action_space, "action")), **rest
+        )
+        spec._check()
+        return spec
+
+    def to_plain(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Spec":
+        fields: dict[str, Any] = {
+            side: tuple(Field(**field) for field in plain[side])
+            for side in ("observations", "actions")
+        }
+        return cls(**{**plain, **fields})
+
+    @cached_property
+    def masks(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.observations if field.path[:1] == (MASK,))
+
+    @cached_property
+    def critic_fields(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.observations if field not in self.masks)
+
+    @cached_property
+    def actor_fields(self) -> tuple[Field, ...]:
+        hidden = [(key,) for key in self.privileged]
+        return tuple(field for field in self.critic_fields if field.path[:1] not in hidden)
+
+    @cached_property
+    def continuous_size(self) -> int:
+        return sum(field.size for field in self.actions if field.kind == "box")
+
+    @cached_property
+    def choices(self) -> tuple[int, ...]:
+        """The number of options of each discrete element of an action."""
+        discrete = (field for field in self.actions if field.kind == "discrete")
+        return tuple(options for field in discrete for options in field.options)
+
+    @property
+    def action_kind(self) -> str:
+        if self.continuous_size:
+            return "mixed" if self.choices else "box"
+        return "discrete" if len(self.choices) == 1 else "multi_discrete"
+
+    def _check(self) -> None:
+        keys = {str(field.path[0]) for field in self.observations if field.path}
+        for key in set(self.privileged) - keys:
+            hint = did_you_mean(key, keys) if keys else "The observation is not a Dict."
+            raise SettingError(f"env.privileged: the observation has no key '{key}'. {hint}")
+        if not self.actor_fields:
+            raise SettingError("The actor would see nothing: every key is privileged or a mask.")
+        images = [field for field in self.observations if field.kind == "image"]
+        if self.stacked_frames > 1 and {f.shape[0] for f in images} != {self.stacked_frames}:
+            raise SettingError(
+                f"env.stacked_frames={self.stacked_frames} needs images whose first axis is that long."
+            )
+        size = sum(field.size for field in self.masks)
+        if self.masks and size != sum(self.choices):
+            raise SettingError(
+                f"'{MASK}' has {size} entries, but the actions have {sum(self.choices)} options."
+            )
+
+
+def nest(fields: tuple[Field, ...], values: Mapping[str, Any]) -> Any:
+    """Values by field name, in the structure of the space that the fields came from."""
+    if not fields[0].path:
+        return values[fields[0].name]
+
+    def subtree(members: list[Field], depth: int) -> Any:
+        if len(members[0].path) == depth:
+            return values[members[0].name]
+        keys = dict.fromkeys(field.path[depth] for field in members)
+        tree = {k: subtree([f for f in members if f.path[depth] == k], depth + 1) for k in keys}
+        return tuple(tree.values()) if isinstance(next(iter(keys)), int) else tree
+
+    return subtree(list(fields), 0)
+
+
+def _fields(space: spaces.Space, side: str, path: tuple[str | int, ...] = ()) -> Iterator[Field]:
+    if isinstance(space, spaces.Dict):
+        for key in sorted(space.spaces):
+            yield from _fields(space[key], side, (*path, key))
+        return
+    if isinstance(space, spaces.Tuple):
+        for index, part in enumerate(space.spaces):
+            yield from _fields(part, side, (*path, index))
+        return
+    name = "/".join(map(str, path)) or side
+    low: Any
+    high: Any
+    if isinstance(space, spaces.Discrete):
+        kind, low, high = "discrete", space.start, space.start + space.n - 1
+    elif isinstance(space, spaces.MultiDiscrete):
+        kind, low, high = "discrete", space.start, space.start + space.nvec - 1
+    elif isinstance(space, spaces.MultiBinary):
+        kind = "discrete" if side == "action" else "box"
+        low, high = np.zeros(space.shape), np.ones(space.shape)
+    elif isinstance(space, spaces.Box):
+        kind, low, high = "box", space.low, space.high
+        if side == "obs" and path[:1] != (MASK,) and _is_image(space):
+            kind, low, high = "image", low.min(), high.max()
+    else:
+        raise SettingError(
+            f"'{name}' is a {type(space).__name__} space, which has no fixed size. Supported: Box, "
+            "Discrete, MultiDiscrete, MultiBinary, and Dicts and Tuples of them."
+        )
+    low, high = (tuple(np.ravel(bound).astype(float).tolist()) for bound in (low, high))
+    yield Field(name, path, kind, tuple(map(int, space.shape)), str(space.dtype), low, high)
+
+
+def _is_image(space: spaces.Box) -> bool:
+    has_planes = len(space.shape) == 3 or (len(space.shape) == 2 and space.dtype == np.uint8)
+    return has_planes and sorted(space.shape)[-2] >= SMALLEST_IMAGE

@@ -1,0 +1,147 @@
+"""Copies of an environment spread over subprocesses."""
+
+import multiprocessing
+import os
+import random
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cloudpickle
+import gymnasium as gym
+import numpy as np
+
+from manyhead.envs.backend import Backend, NotRestorable, Outcome
+from manyhead.envs.copies import Copies
+from manyhead.envs.spec import Arrays
+from manyhead.errors import EnvError, ManyheadError
+
+START_SECONDS = 120.0
+
+
+class Workers(Backend):
+    """Gives the same data as `Copies`, whatever the number of workers."""
+
+    def __init__(
+        self, make: Callable[[], gym.Env], count: int, workers: int, timeout: float
+    ) -> None:
+        self.count, self.timeout = count, timeout
+        edges = np.linspace(0, count, min(workers, count) + 1).astype(int).tolist()
+        self.shares = [slice(start, stop) for start, stop in pairwise(edges)]
+        context = multiprocessing.get_context("spawn")  # a fork would inherit torch's threads
+        self.pipes, self.processes = [], []
+        for share in self.shares:
+            ours, theirs = context.Pipe()
+            arguments = (theirs, cloudpickle.dumps(make), share)
+            process = context.Process(target=_serve, args=arguments, daemon=True)
+            process.start()
+            theirs.close()
+            self.pipes.append(ours)
+            self.processes.append(process)
+        self.observation_space, self.action_space = self._replies(START_SECONDS + timeout)[0]
+
+    def reset(self, seed: int) -> Arrays:
+        return _join(self._call("reset", [(seed,)] * len(self.shares)))
+
+    def step(self, actions: Arrays) -> Outcome:
+        shares = [({name: a[share] for name, a in actions.items()},) for share in self.shares]
+        outcomes = self._call("step", shares)
+        *arrays, _ = zip(*outcomes, strict=True)
+        infos = {
+            share.start + copy: info
+            for share, outcome in zip(self.shares, outcomes, strict=True)
+            for copy, info in outcome.infos.items()
+        }
+        return Outcome._make([*map(_join, arrays), infos])
+
+    def state_dict(self) -> list[Any]:
+        return [copy for part in self._call("state_dict", [()] * len(self.shares)) for copy in part]
+
+    def load_state_dict(self, state: list[Any]) -> None:
+        longest = max(copy["length"] for copy in state)  # each replayed step may take its time
+        arguments = [(state[share],) for share in self.shares]
+        self._call("load_state_dict", arguments, self.timeout * (1 + longest))
+
+    def close(self) -> None:
+        for pipe in self.pipes:
+            pipe.close()
+        for process in self.processes:
+            process.join(2)
+            process.kill()
+            process.join()
+
+    def _call(self, method: str, arguments: Sequence[Any], timeout: float = 0) -> list[Any]:
+        for pipe, argument in zip(self.pipes, arguments, strict=True):
+            with suppress(OSError):  # a dead worker is reported by the wait for its reply
+                pipe.send((method, argument))
+        return self._replies(timeout or self.timeout)
+
+    def _replies(self, timeout: float) -> list[Any]:
+        try:
+            replies = [self._reply(worker, timeout) for worker in range(len(self.pipes))]
+        except ManyheadError:
+            self.close()
+            raise
+        for reply in replies:
+            if isinstance(reply, NotRestorable):
+                raise reply
+        return replies
+
+    def _reply(self, worker: int, timeout: float) -> Any:
+        pipe, process, share = self.pipes[worker], self.processes[worker], self.shares[worker]
+        who = f"Worker {worker} (copies {share.start} to {share.stop - 1})"
+        try:
+            if not pipe.poll(min(timeout, 1e6)):
+                raise EnvError(f"{who} gave no answer in {timeout:g} s (env.timeout).")
+            reply = pipe.recv()
+        except (EOFError, OSError):
+            process.join(2)
+            raise EnvError(f"{who} died with exit code {process.exitcode}.") from None
+        if isinstance(reply, ManyheadError):
+            raise type(reply)(f"{who}: {reply}")
+        return reply
+
+
+def _join(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], dict):
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return np.concatenate(parts)
+
+
+def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
+    # A terminal or a scheduler signals the whole group, but the run must still save our state.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        copies = Copies(cloudpickle.loads(pickled_make), share.stop - share.start, share.start)
+        pipe.send((copies.observation_space, copies.action_space))
+        while True:
+            try:
+                method, arguments = pipe.recv()
+            except (EOFError, OSError):
+                return copies.close()
+            if method == "reset":  # for environments that draw from the global generators
+                np.random.seed([arguments[0], share.start])
+                random.seed(f"{arguments[0]} {share.start}")
+            try:
+                pipe.send(getattr(copies, method)(*arguments))
+            except NotRestorable as error:
+                pipe.send(error)
+    except Exception as error:
+        known = isinstance(error, ManyheadError)
+        with suppress(OSError):
+            pipe.send(error if known else EnvError(f"it raised\n{traceback.format_exc()}"))
+
+
+def _exit_with_parent() -> None:
+    """Leave even if the simulator hangs and the parent was killed outright."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

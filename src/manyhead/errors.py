@@ -1,0 +1,29 @@
+"""Errors whose message is the whole story: the commands print them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ManyheadError(Exception):
+    """A failure with a known cause."""
+
+
+class SettingError(ManyheadError, ValueError):
+    """A setting, or a combination of settings, that cannot work."""
+
+
+class EnvError(ManyheadError):
+    """An environment broke its contract."""
+
+
+class StorageError(ManyheadError):
+    """A run folder or checkpoint cannot be read or written."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `known`, or all of them if none is near."""
+    options = sorted(known)
+    by_lower_case = {option.lower(): option for option in options}
+    if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"Choose from: {', '.join(options)}."

@@ -1,0 +1,33 @@
+"""Fully connected layers."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from torch import Tensor, nn
+
+Activation = Literal["relu", "tanh", "elu", "silu"]
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "elu": nn.ELU, "silu": nn.SiLU}
+
+
+def linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class MLP(nn.Sequential):
+    """Hidden layers, each with its activation. `width` is that of the result."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], activation: Activation) -> None:
+        super().__init__()
+        self.width = inputs
+        for width in hidden:
+            self.extend([linear(self.width, width), ACTIVATIONS[activation]()])
+            self.width = width
+
+    def forward(self, rows: Tensor) -> Tensor:
+        for layer in self:
+            rows = layer.forward(rows)  # skips the hook machinery, which costs as much as the layer
+        return rows

@@ -1,0 +1,95 @@
+"""The `net` group: how actors and critics read observations, with or without memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import Field
+from manyhead.nets.encoder import Channels, Encoder
+from manyhead.ranges import Count
+
+
+class Reader(nn.Module):
+    """Turns R = L × n rows, in time order, into embeddings [R, width].
+
+    `memory` [n, memory_size] is the state before the first L; it is cleared wherever `first` [R]
+    is set. The second result is the state after each row. Without memory both have no columns.
+    """
+
+    memory_size = 0
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder, self.width = encoder, encoder.width
+
+    def forward(
+        self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        embedding = self.encoder.forward(view)
+        return embedding, embedding.new_empty(embedding.shape[0], 0)
+
+
+class RecurrentReader(Reader):
+    """The embedding is the cell's output beside its input, so the present needs no remembering."""
+
+    def __init__(self, encoder: Encoder, cell: Literal["lstm", "gru"], size: int) -> None:
+        super().__init__(encoder)
+        self.size, self.width = size, size + encoder.width
+        self.is_lstm = cell == "lstm"
+        self.memory_size = 2 * size if self.is_lstm else size  # an LSTM's output, then its cell
+        self.cell = (nn.LSTMCell if self.is_lstm else nn.GRUCell)(encoder.width, size)
+
+    def forward(
+        self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        assert memory is not None
+        encoded = self.encoder.forward(view)
+        count = memory.shape[0]
+        keep = None if first is None else (~first).view(-1, count, 1)
+        memories = []
+        for time, rows in enumerate(encoded.view(-1, count, self.encoder.width).unbind()):
+            memory = self._step(rows, memory if keep is None else memory * keep[time])
+            memories.append(memory)
+        after = torch.cat(memories)
+        return torch.cat([after[:, : self.size], encoded], -1), after
+
+    def _step(self, rows: Tensor, memory: Tensor) -> Tensor:
+        if self.is_lstm:
+            return torch.cat(self.cell.forward(rows, memory.chunk(2, -1)), -1)  # type: ignore[arg-type]
+        return self.cell.forward(rows, memory)  # type: ignore[arg-type,return-value]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Net:
+    """An encoder chosen from the observation space."""
+
+    normalize: bool = True
+    channels: Channels = "auto"
+
+    @property
+    def span(self) -> int:
+        """The number of consecutive steps that learning must see together."""
+        return 1
+
+    def reader(self, fields: Sequence[Field]) -> Reader:
+        return Reader(Encoder(fields, self.channels))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentNet(Net):
+    """The same encoder, followed by one recurrent layer."""
+
+    cell: Literal["lstm", "gru"]
+    size: Count
+    sequence_length: Count
+
+    @property
+    def span(self) -> int:
+        return self.sequence_length
+
+    def reader(self, fields: Sequence[Field]) -> Reader:
+        return RecurrentReader(Encoder(fields, self.channels), self.cell, self.size)

@@ -1,0 +1,1 @@
+"""Stateless maths, and the small tensor machinery that updates are made of."""

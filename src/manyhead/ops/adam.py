@@ -1,0 +1,54 @@
+"""Gradient, clipping and Adam as plain tensor operations."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+
+class Adam(nn.Module):
+    """Adam (Kingma and Ba 2015) whose whole state, the rate included, is in buffers.
+
+    Unlike `torch.optim.Adam` it traces into the same graph as the loss, and a schedule can change
+    the rate on the device.
+    """
+
+    BETAS = (0.9, 0.999)
+    rate: Tensor
+    steps: Tensor
+    momentum: Tensor
+    power: Tensor
+
+    def __init__(
+        self,
+        weights: Iterable[nn.Parameter],
+        rate: float,
+        gradient_clip: float | None = None,
+        epsilon: float = 1e-8,
+    ) -> None:
+        super().__init__()
+        self.weights: list[Tensor] = [weight for weight in weights if weight.requires_grad]
+        self.sizes = [weight.numel() for weight in self.weights]
+        self.gradient_clip, self.epsilon = gradient_clip, epsilon
+        # Not saved: the rate follows from the config and the schedule's own state.
+        self.register_buffer("rate", torch.tensor(rate), persistent=False)
+        self.register_buffer("steps", torch.zeros(()))
+        self.register_buffer("momentum", torch.zeros(sum(self.sizes)))
+        self.register_buffer("power", torch.zeros(sum(self.sizes)))
+
+    def minimize(self, loss: Tensor) -> None:
+        """Take one step down `loss`."""
+        gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
+        with torch.no_grad():
+            gradient = torch.cat([part.reshape(-1) for part in gradients])
+            if self.gradient_clip is not None:
+                gradient *= (self.gradient_clip / (gradient.norm() + 1e-6)).clamp(max=1)
+            first, second = self.BETAS
+            self.steps += 1
+            self.momentum.lerp_(gradient, 1 - first)
+            self.power.lerp_(gradient.square_(), 1 - second)
+            correction = (1 - second**self.steps).sqrt()
+            size = self.rate * correction / (1 - first**self.steps)
+            change = size * self.momentum / self.power.sqrt().add_(self.epsilon * correction)
+            for weight, part in zip(self.weights, change.split(self.sizes), strict=True):
+                weight -= part.view_as(weight)

@@ -1,0 +1,56 @@
+"""Returns and advantages over [T, B, ...] tensors."""
+
+import torch
+from torch import Tensor
+
+
+def backward_sum(term: Tensor, carry: Tensor) -> Tensor:
+    """y_t = term_t + carry_t * y_{t+1}, with nothing after the last step.
+
+    Each pass doubles the span that is summed, so a rollout takes log2(T) operations.
+    """
+    total, carry = term.clone(), carry.clone()
+    span = 1
+    while span < len(total):
+        total[:-span] += carry[:-span] * total[span:]
+        carry[:-span] = carry[:-span] * carry[span:]
+        span *= 2
+    return total
+
+
+def lambda_returns(
+    reward: Tensor, discount: Tensor, done: Tensor, next_atoms: Tensor, keep: Tensor | float
+) -> Tensor:
+    """Y_t = r_t + discount_t * (keep * Y_{t+1} + (1 - keep) * next_atoms_t), shaped [T, B, K].
+
+    A constant `keep` gives TD(λ). A coin with bias λ for each atom gives SR(λ) (Nam et al. 2021).
+    `discount` is zero after a terminal step, and `next_atoms` belong to the true successor.
+    """
+    goes_on = ~done
+    goes_on[-1] = False
+    keep = keep * goes_on.unsqueeze(-1).to(reward.dtype)
+    discount = discount.unsqueeze(-1)
+    return backward_sum(reward.unsqueeze(-1) + discount * (1 - keep) * next_atoms, discount * keep)
+
+
+def gae(
+    reward: Tensor, discount: Tensor, done: Tensor, value: Tensor, next_value: Tensor, lam: float
+) -> Tensor:
+    """Generalised advantage estimate (Schulman et al. 2016, eq. 16)."""
+    return backward_sum(reward + discount * next_value - value, lam * discount * ~done)
+
+
+def discounted_returns(reward: Tensor, done: Tensor, gamma: float) -> Tensor:
+    """The discounted sum up to the end of the episode or of the rollout."""
+    return backward_sum(reward, gamma * (~done).to(reward.dtype))
+
+
+def valid_weights(valid: Tensor) -> Tensor:
+    """Weights with mean 1 that are 0 on filler, so that a weighted mean is one over real steps."""
+    return valid * (valid.numel() / valid.sum().clamp(min=1))
+
+
+def standardize(values: Tensor, weight: Tensor) -> Tensor:
+    """Zero mean and unit spread under `valid_weights`; zeros if the values are all the same."""
+    centred = values - (values * weight).mean()
+    return centred / (torch.sqrt((centred.square() * weight).mean()) + 1e-8)

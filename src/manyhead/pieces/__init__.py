@@ -1,0 +1,1 @@
+"""Actors, critics, measures and exploration, and the policy made of them."""

@@ -1,0 +1,95 @@
+"""The `actor` group: from a view to a preference over actions, which exploration then varies."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import MASK, Spec
+from manyhead.errors import SettingError
+from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.net import Reader
+from manyhead.ops.distributions import masked
+from manyhead.pieces.kit import Pieces
+from manyhead.ranges import Count
+
+
+class Preference(NamedTuple):
+    features: Tensor  # [R, width]: the last hidden layer
+    mean: Tensor  # [R, continuous elements]
+    scores: Tensor  # [R, options of all choices]: logits or values, already masked
+
+
+class Actor(nn.Module, ABC):
+    @property
+    @abstractmethod
+    def reader(self) -> Reader: ...
+
+    @property
+    @abstractmethod
+    def width(self) -> int: ...
+
+    @abstractmethod
+    def forward(self, embedding: Tensor, view: Tensors) -> Preference: ...
+
+
+class StochasticActor(Actor):
+    """Gives the mean of each continuous element and the logits of each choice."""
+
+    def __init__(
+        self, spec: Spec, pieces: Pieces, *, hidden: list[Count], activation: Activation
+    ) -> None:
+        super().__init__()
+        self.continuous_size = spec.continuous_size
+        self.input = pieces.net.reader(spec.actor_fields + pieces.measure.fields)
+        self.body = MLP(self.input.width, hidden, activation)
+        # Small, so that the first actions centre on the middle of their range.
+        self.output = linear(self.body.width, spec.continuous_size + sum(spec.choices), gain=0.01)
+
+    @property
+    def reader(self) -> Reader:
+        return self.input
+
+    @property
+    def width(self) -> int:
+        return self.body.width
+
+    def forward(self, embedding: Tensor, view: Tensors) -> Preference:
+        features = self.body.forward(embedding)
+        output = self.output.forward(features)
+        mean, scores = output[:, : self.continuous_size], output[:, self.continuous_size :]
+        return Preference(features, mean, masked(scores, view.get(MASK)))
+
+
+class DeterministicActor(StochasticActor):
+    """Gives one action within the bounds."""
+
+    def forward(self, embedding: Tensor, view: Tensors) -> Preference:
+        preference = super().forward(embedding, view)
+        return preference._replace(mean=preference.mean.tanh())
+
+
+class GreedyActor(Actor):
+    """Scores each discrete action by the measure of what its critic predicts."""
+
+    def __init__(self, spec: Spec, pieces: Pieces) -> None:
+        super().__init__()
+        if spec.privileged:
+            raise SettingError(
+                "env.privileged: a greedy actor is its critic, so it would see them."
+            )
+        self.critic = pieces.make_critic(spec, options=sum(spec.choices))
+        self.measure = pieces.measure
+
+    @property
+    def reader(self) -> Reader:
+        return self.critic.reader
+
+    @property
+    def width(self) -> int:
+        return self.reader.width
+
+    def forward(self, embedding: Tensor, view: Tensors) -> Preference:
+        values = self.measure.value(self.critic.forward(embedding), view)
+        return Preference(embedding, values[:, :0], masked(values, view.get(MASK)))

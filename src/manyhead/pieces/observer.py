@@ -1,0 +1,33 @@
+"""From raw observations to the view that networks read."""
+
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import MASK, Spec
+from manyhead.ops.distributions import join
+from manyhead.ops.moments import Normalizer
+
+
+class Observer(nn.Module):
+    """Standardises vectors, and joins action masks into one boolean entry named `MASK`."""
+
+    def __init__(self, spec: Spec, normalize: bool) -> None:
+        super().__init__()
+        self.masks = spec.masks
+        vectors = [field for field in spec.critic_fields if normalize and field.kind == "box"]
+        self.names = [field.name for field in vectors]
+        self.normalizers = nn.ModuleList(Normalizer(field.shape) for field in vectors)
+
+    def forward(self, obs: Tensors) -> Tensors:
+        view = dict(obs)
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            if name in obs:  # a deployed policy gets no privileged keys
+                view[name] = normalizer.forward(obs[name])
+        if self.masks:
+            view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
+        return view
+
+    def update(self, obs: Tensors, valid: Tensor) -> None:
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            assert isinstance(normalizer, Normalizer)
+            normalizer.update(obs[name], valid)

@@ -1,0 +1,84 @@
+"""The one path from a raw observation to an action, for training, evaluation and deployment."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import Spec
+from manyhead.errors import SettingError
+from manyhead.ops.distributions import Distribution
+from manyhead.pieces.actors import Actor
+from manyhead.pieces.exploration import Exploration
+from manyhead.pieces.kit import Pieces
+from manyhead.pieces.measures import RISK
+from manyhead.pieces.observer import Observer
+
+Mode = Literal["explore", "best", "uniform"]
+MEMORY, SAMPLE = "memory", "sample"
+
+
+class Policy(nn.Module):
+    """Holds no state of an episode: that is passed in and out, a row for each copy."""
+
+    def __init__(self, spec: Spec, pieces: Pieces) -> None:
+        super().__init__()
+        self.spec, self.measure = spec, pieces.measure
+        self.observer = Observer(spec, pieces.net.normalize)
+        self.actor: Actor = pieces.actor(spec, pieces)
+        self.exploration: Exploration = pieces.exploration(spec, self.actor)
+        self.risk = nn.Buffer(torch.zeros(1), persistent=False)
+        if self.measure.train_range:
+            self.set_risk_level(self.measure.parameter)
+
+    def set_risk_level(self, level: float) -> None:
+        """The level or β at which a risk-conditioned policy acts outside training."""
+        if not self.measure.train_range:
+            raise SettingError(
+                "This policy was trained for one risk level. "
+                "Train with measure=conditioned_cvar or conditioned_wang to choose it later."
+            )
+        self.measure.require_trained(level)
+        self.risk.fill_(self.measure.encode(level))
+
+    def initial(self, count: int) -> Tensors:
+        state = self.exploration.initial(count)
+        if self.actor.reader.memory_size:
+            state[MEMORY] = self.risk.new_zeros(count, self.actor.reader.memory_size)
+        if self.measure.train_range:
+            state[RISK] = self.risk.repeat(count, 1)
+        return state
+
+    def renew(self, state: Tensors, first: Tensor, tick: int) -> Tensors:
+        """Redraw what exploration holds for some steps, and each new episode's risk level."""
+        state = state | self.exploration.renew(state, first, tick)
+        if RISK in state:
+            drawn = 2 * torch.rand_like(state[RISK]) - 1
+            state[RISK] = torch.where(first.unsqueeze(-1), drawn, state[RISK])
+        return state
+
+    def view(self, obs: Tensors, extras: Tensors) -> Tensors:
+        """What networks read: normalised fields, the action mask and the risk level."""
+        view = self.observer.forward(obs)
+        return view | {RISK: extras[RISK]} if RISK in extras else view
+
+    def act(
+        self, obs: Tensors, first: Tensor, state: Tensors, mode: Mode
+    ) -> tuple[Tensor, Tensors, Tensors]:
+        """The action [B, columns], the extras to store with it, and the state's changed entries."""
+        view = self.view(obs, state)
+        embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
+        preference = self.actor.forward(embedding, view)
+        changes = {MEMORY: memory} if MEMORY in state else {}
+        if mode == "uniform":
+            return self.exploration.uniform(preference), {}, changes
+        if mode == "best":
+            return self.exploration.action(self.exploration.best(preference)), {}, changes
+        sample = self.exploration.explore(preference, state)
+        extras = {SAMPLE: sample} if self.exploration.squash else {}
+        return self.exploration.action(sample), extras, changes
+
+    def distribution(self, view: Tensors, memory: Tensor | None, first: Tensor) -> Distribution:
+        embedding, _ = self.actor.reader.forward(view, memory, first)
+        return self.exploration.distribution(self.actor.forward(embedding, view))

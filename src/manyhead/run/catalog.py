@@ -1,0 +1,57 @@
+"""What the built-in configs offer, and what fits what. Imports neither torch nor Hydra."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+Config = dict[str, Any]
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries conf/ inside the package; a clone has it at the top.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+PIECES = ("net", "actor", "critic", "measure", "exploration", "buffer", "collector")
+
+
+def read_yaml(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+
+
+def options(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def option(group: str, name: str) -> Config:
+    """One built-in piece, with the options that it extends merged in."""
+    values = read_yaml(CONF / group / f"{name}.yaml")
+    parents = [parent for parent in values.pop("defaults", []) if parent != "_self_"]
+    return {
+        key: value for parent in parents for key, value in option(group, parent).items()
+    } | values
+
+
+@cache
+def owners(group: str) -> dict[str, list[str]]:
+    """For each key of a group of pieces, the options that have it."""
+    found: dict[str, list[str]] = {}
+    for name in options(group):
+        for key in option(group, name):
+            found.setdefault(key, []).append(name)
+    return found
+
+
+def summary(group: str, name: str) -> str:
+    """The first comment of an option's file."""
+    lines = (CONF / group / f"{name}.yaml").read_text(encoding="utf-8").splitlines()
+    return next(line[2:] for line in lines if line.startswith("# ") and "@package" not in line)
+
+
+@cache
+def fits() -> Config:
+    return read_yaml(CONF / "fits.yaml")
+
+
+def label(config: Config) -> str:
+    env = config["env"]
+    return f"{config['algo']['name']} on {env['id'] if env['name'] == 'gym' else env['name']}"

@@ -1,0 +1,102 @@
+"""From Hydra overrides to a plain config."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hydra import compose as hydra_compose
+from hydra import initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from manyhead.errors import SettingError, did_you_mean
+from manyhead.run.catalog import CONF, PIECES, Config, options, owners
+from manyhead.run.targets import locate
+
+PATH_KEYS = ("resume", "hydra.run.dir", "hydra.sweep.dir")
+RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def as_hydra_reads_it(argument: str) -> str:
+    """Paths need no quotes, and `env.kwargs` takes any key."""
+    key, equals, value = argument.partition("=")
+    if equals and key in PATH_KEYS and not value.startswith(("'", '"')):
+        return "{}='{}'".format(key, value.replace("'", "\\'"))
+    return f"++{argument}" if equals and re.match(r"env\.kwargs\b", key) else argument
+
+
+def plain(config: DictConfig) -> Config:
+    try:
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        raise SettingError(f"{error.full_key} has no default: set {error.full_key}=...") from None
+    except OmegaConfBaseException as error:
+        raise SettingError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+    return values
+
+
+def _compose(overrides: Sequence[str]) -> DictConfig:
+    if GlobalHydra.instance().is_initialized():
+        return hydra_compose("train", list(overrides))
+    with initialize_config_dir(str(CONF)):
+        return hydra_compose("train", list(overrides))
+
+
+def compose(overrides: Sequence[str] = ()) -> Config:
+    """The config that `manyhead train OVERRIDES` starts from."""
+    overrides = [as_hydra_reads_it(override) for override in overrides]
+    try:
+        return plain(_compose(overrides))
+    except HydraException as error:
+        raise explained(error, overrides) from None
+
+
+def get_algorithm(name: str) -> tuple[type, Config]:
+    """An algorithm's class and default config, by our name or RLlib's: `ppo`, `APEX_DDPG`."""
+    from manyhead.algos.algorithm import Algorithm
+
+    names = {known.replace("_", ""): known for known in options("algo")} | RLLIB_SPELLINGS
+    ours = names.get(name.lower().replace("_", "").replace("-", ""))
+    if ours not in options("algo"):
+        raise SettingError(f"There is no algorithm '{name}'. {did_you_mean(name, options('algo'))}")
+    config = compose([f"algo={ours}", "tuned=none"])
+    return locate(config["algo"], "algo", Algorithm), config
+
+
+def explained(error: HydraException, overrides: Sequence[str]) -> SettingError:
+    """Hydra's complaint, with the nearest key or option where one was mistyped."""
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return SettingError(f"There is no {group}={name}. {did_you_mean(name, error.options)}")
+    if match := re.match(r"Could not override '([^'@]+)'", str(error)):
+        return unknown_key(match[1], _known_keys(overrides))
+    return SettingError(str(error).partition("\nConfig search path")[0].strip())
+
+
+def unknown_key(key: str, known: Sequence[str]) -> SettingError:
+    group, _, name = key.partition(".")
+    if group in PIECES and name in owners(group):
+        pieces = " or ".join(f"{group}={owner}" for owner in owners(group)[name])
+        return SettingError(f"{key} is a setting of {pieces}, which this run does not use.")
+    return SettingError(f"There is no setting {key}. {did_you_mean(key, known)}")
+
+
+def _known_keys(overrides: Sequence[str]) -> list[str]:
+    choices = [item for item in overrides if item.partition("=")[2] in options(key_of(item))]
+    config: Any = OmegaConf.to_container(_compose(choices))
+    return [*flattened(config), *(path.name for path in CONF.iterdir() if path.is_dir())]
+
+
+def flattened(config: Config, prefix: str = "") -> Config:
+    """Leaves by dotted key."""
+    leaves: Config = {}
+    for key, value in config.items():
+        is_branch = isinstance(value, dict) and value
+        leaves |= flattened(value, f"{prefix}{key}.") if is_branch else {f"{prefix}{key}": value}
+    return leaves

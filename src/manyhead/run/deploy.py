@@ -1,0 +1,126 @@
+"""A trained policy, outside any run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from manyhead.batch import Tensors
+from manyhead.envs.actions import ActionCodec
+from manyhead.envs.backend import to_numpy
+from manyhead.envs.spec import Field, Spec, nest
+from manyhead.errors import SettingError, StorageError
+from manyhead.ops.streams import RandomStream
+from manyhead.pieces.measures import RISK
+from manyhead.pieces.policy import Policy
+from manyhead.run.build import build_pieces
+from manyhead.run.catalog import Config
+from manyhead.run.checkpoint import read_checkpoint
+from manyhead.run.targets import require_allowed_config
+
+State = dict[str, np.ndarray]
+TICK = "tick"
+
+
+def load_policy(run_or_checkpoint: str | Path, risk_level: float | None = None) -> "TrainedPolicy":
+    """The policy of a checkpoint, or of a run folder's last one. Needs no environment.
+
+    `risk_level` chooses the level (or Wang's β) of a risk-conditioned policy.
+    """
+    checkpoint = read_checkpoint(run_or_checkpoint)
+    config = checkpoint["config"]
+    require_allowed_config(config)
+    with RandomStream(0, "loading").active():  # leaves the caller's random numbers alone
+        policy = Policy(Spec.from_plain(checkpoint["spec"]), build_pieces(config))
+    weights = checkpoint["state_dict"].items()
+    try:
+        policy.load_state_dict(
+            {k.removeprefix("policy."): v for k, v in weights if k[:7] == "policy."}
+        )
+    except RuntimeError as error:
+        raise StorageError(
+            f"{run_or_checkpoint}: its weights do not fit its config: {error}"
+        ) from None
+    if risk_level is not None:
+        policy.set_risk_level(risk_level)
+    return TrainedPolicy(policy.eval().requires_grad_(False), config)
+
+
+class TrainedPolicy:
+    """Has the `predict` method of a Stable-Baselines3 model."""
+
+    def __init__(self, policy: Policy, config: Config) -> None:
+        self.policy, self.config, self.spec = policy, config, policy.spec
+        self.codec = ActionCodec(self.spec)
+
+    def set_risk_level(self, level: float) -> None:
+        self.policy.set_risk_level(level)
+
+    @torch.no_grad()
+    def predict(
+        self,
+        obs: Any,
+        state: State | None = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, State | None]:
+        """The action for a raw observation, or for a batch of them, in the environment's units.
+
+        Pass the returned state back in: it holds memory and exploration's noise, or is None.
+        `episode_start` marks the rows whose memory is to be cleared.
+        """
+        fields, is_single = self._read(obs)
+        count = len(next(iter(fields.values())))
+        first = torch.tensor(
+            np.broadcast_to(False if episode_start is None else episode_start, count)
+        )
+        first = first.bool()
+        held = self.policy.initial(count)
+        held |= {name: torch.tensor(state[name]) for name in held if state and name in state}
+        if any(len(tensor) != count for tensor in held.values()):
+            raise SettingError(f"The state is not that of a batch of {count} observations.")
+        tick = int(state[TICK]) if state else 0
+        if not deterministic:
+            held |= self.policy.exploration.renew(held, first, tick)
+        action, _, changes = self.policy.act(
+            fields, first, held, "best" if deterministic else "explore"
+        )
+        decoded = {name: part.numpy() for name, part in self.codec(action).items()}
+        if is_single:
+            decoded = {name: part[0] for name, part in decoded.items()}
+        kept = {name: tensor.numpy() for name, tensor in (held | changes).items() if name != RISK}
+        tick += not deterministic
+        return nest(self.spec.actions, decoded), kept | {TICK: np.array(tick)} if kept else None
+
+    def _read(self, obs: Any) -> tuple[Tensors, bool]:
+        """The fields that the actor needs, each with a batch axis, and whether they had none."""
+        fields, batches = {}, set()
+        for field in self.spec.actor_fields + self.spec.masks:
+            value = _value_of(field, obs)
+            batch = value.shape[: value.ndim - len(field.shape)]
+            if len(batch) > 1 or value.shape != batch + field.shape:
+                raise SettingError(
+                    f"Observation '{field.name}' has shape {value.shape}; the policy takes "
+                    f"{field.shape}, or a batch of those."
+                )
+            batches.add(batch)
+            fields[field.name] = torch.from_numpy(
+                value.astype(field.storage).reshape(-1, *field.shape)
+            )
+        if len(batches) > 1:
+            raise SettingError("The keys of the observation have different batch sizes.")
+        return fields, batches == {()}
+
+
+def _value_of(field: Field, obs: Any) -> np.ndarray:
+    if isinstance(obs, Mapping) and not field.path:
+        raise SettingError("The observation is a dict, but the policy was trained on an array.")
+    try:
+        value = to_numpy(field.pick(obs))
+    except (KeyError, IndexError, TypeError):
+        raise SettingError(f"The observation lacks '{field.name}'.") from None
+    if not np.isfinite(value).all():
+        raise SettingError(f"Observation '{field.name}' holds NaN or infinity.")
+    return value

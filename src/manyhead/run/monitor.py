@@ -1,0 +1,147 @@
+"""What happens between iterations: evaluating, logging and saving, by environment steps."""
+
+import logging
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from manyhead.algos.algorithm import Algorithm
+from manyhead.collect.evaluation import Evaluation
+from manyhead.errors import ManyheadError
+from manyhead.ops.quantiles import Returns
+from manyhead.run.catalog import Config, label
+from manyhead.run.checkpoint import Checkpoint, write_checkpoint
+from manyhead.run.folder import RunFolder
+from manyhead.run.metrics import EpisodeMeans, MetricsTable, Row
+from manyhead.run.progress import Progress
+from manyhead.run.settings import Settings
+from manyhead.run.signals import StopRequest
+
+log = logging.getLogger(__name__)
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Lightning's own first copies the whole file in memory, and can swallow a failed write."""
+
+    def save_checkpoint(
+        self, checkpoint: Checkpoint, path: Any, storage_options: Any = None
+    ) -> None:
+        write_checkpoint(checkpoint, Path(path))
+
+
+class Monitor(Callback):
+    """Each of `listeners` is given every row, and may return True to end the run early."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        config: Config,
+        settings: Settings,
+        folder: RunFolder,
+        evaluate: Callable[[], Evaluation],
+        listeners: Sequence[Callable[[Row], bool | None]] = (),
+    ) -> None:
+        self.algorithm, self.config, self.settings, self.folder = (
+            algorithm,
+            config,
+            settings,
+            folder,
+        )
+        self.evaluate, self.listeners = evaluate, listeners
+        self.table, self.pending = MetricsTable(folder.metrics), EpisodeMeans()
+        self.stop, self.pruned = StopRequest(), False
+        self.best_score: float | None = None
+        self.returns: list[float] = []  # of the latest evaluation
+        self.seconds = 0.0
+        self.progress: Progress | None = None
+
+    def on_train_start(self, *_: Any) -> None:
+        self.stop.listen()  # only now, to take the place of Lightning's handlers
+        self.before = self.algorithm.env_steps
+        self.clock = time.monotonic()
+        self.progress = Progress(label(self.config), self.before, self.settings.steps)
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        assert self.progress is not None
+        span = self.before, self.algorithm.env_steps
+        self.before = self.algorithm.env_steps
+        self.pending.add(self.algorithm.episodes)
+        self.progress.advance(self.before)
+        finished = self.before >= self.settings.steps
+        evaluating = finished or self.settings.eval.is_due(*span)
+        if evaluating or self.settings.log.is_due(*span):
+            row = self._training_row() | (self._evaluation_row() if evaluating else {})
+            self.table.append(row | self._timing())
+            self.progress.show(row)
+            verdicts = [listener(self.table.rows[-1]) for listener in self.listeners]
+            self.pruned = any(verdicts) and not finished
+        stopping = self.pruned or self.stop.signal is not None
+        if finished or stopping or self.settings.checkpoint.is_due(*span):
+            self._require_finite_weights()
+            self._timing()
+            trainer.save_checkpoint(self.folder.last, weights_only=False)
+        trainer.should_stop |= stopping
+
+    def _training_row(self) -> Row:
+        algorithm = self.algorithm
+        row: Row = {"env_steps": algorithm.env_steps, "iterations": algorithm.iterations}
+        row |= self.pending.row("train")
+        self.pending = EpisodeMeans()
+        return row | {f"learn/{name}": float(value) for name, value in algorithm.metrics.items()}
+
+    def _evaluation_row(self) -> Row:
+        self._require_finite_weights()
+        evaluation = self.evaluate()
+        self.returns = evaluation.returns
+        returns = Returns(torch.tensor([self.returns], dtype=torch.float64))
+        score = float(self.algorithm.policy.measure.value(returns, {}))
+        if self.best_score is None or score >= self.best_score:
+            self.best_score = score
+            weights = self.algorithm.policy.state_dict(prefix="policy.")
+            write_checkpoint(self._description() | {"state_dict": weights}, self.folder.best)
+        row = EpisodeMeans(evaluation.episodes).row("eval")
+        row |= {"eval/return_std": statistics.pstdev(self.returns), "eval/score": score}
+        if evaluation.cut:
+            log.warning("eval.max_steps cut %d evaluation episodes short.", evaluation.cut)
+            row["eval/cut_episodes"] = evaluation.cut
+        return row
+
+    def _timing(self) -> Row:
+        previous, self.clock = self.clock, time.monotonic()
+        self.seconds += self.clock - previous
+        last = self.table.rows[-1] if self.table.rows else {"env_steps": 0, "time/seconds": 0}
+        speed = (self.before - last["env_steps"]) / max(self.seconds - last["time/seconds"], 1e-9)
+        return {"time/seconds": round(self.seconds, 4), "time/steps_per_second": round(speed, 1)}
+
+    def _require_finite_weights(self) -> None:
+        if not all(weight.isfinite().all() for weight in self.algorithm.parameters()):
+            raise ManyheadError(
+                f"Training diverged by step {self.before:,}: a weight is not finite. "
+                "Try a lower algo.learning_rate."
+            )
+
+    def _description(self) -> Checkpoint:
+        spec = self.algorithm.spec.to_plain()
+        return {"config": self.config, "spec": spec, "env_steps": self.algorithm.env_steps}
+
+    def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: Checkpoint) -> None:
+        record = {name: getattr(self, name) for name in ("best_score", "returns", "seconds")}
+        record |= {"rows": self.table.rows, "pending": self.pending.sums}
+        checkpoint.update(self._description(), record=record)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        record = dict(checkpoint["record"])
+        self.table.rows, self.pending.sums = record.pop("rows"), record.pop("pending")
+        self.best_score, self.returns = record["best_score"], record["returns"]
+        self.seconds = record["seconds"]
+
+    def close(self) -> None:
+        self.stop.release()
+        if self.progress is not None:
+            self.progress.close()

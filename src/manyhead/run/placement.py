@@ -1,0 +1,43 @@
+"""Where and how a run computes: the device, and whether its graphs are compiled."""
+
+import logging
+
+import torch
+
+from manyhead.algos.algorithm import Algorithm
+from manyhead.errors import SettingError
+from manyhead.ops.graph import compiler_available
+from manyhead.run.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# docs/performance.md has the measurements behind these.
+UPDATES_THAT_REPAY_COMPILING = 40_000
+ACTS_WORTH_ONE_UPDATE = 10
+PRODUCTS_THAT_REPAY_A_GPU = 1e8  # rows × weights in one update
+
+
+def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
+    wanted = settings.trainer.accelerator
+    if wanted == "auto":
+        weights = sum(weight.numel() for weight in algorithm.parameters())
+        has_images = any(field.kind == "image" for field in algorithm.spec.observations)
+        is_large = has_images or algorithm.workload().rows * weights >= PRODUCTS_THAT_REPAY_A_GPU
+        return "cuda" if is_large and torch.cuda.is_available() else "cpu"
+    if wanted != "cpu" and not torch.cuda.is_available():
+        raise SettingError(f"trainer.accelerator={wanted}, but torch sees no CUDA device.")
+    return "cpu" if wanted == "cpu" else "cuda"
+
+
+def should_compile(algorithm: Algorithm, settings: Settings) -> bool:
+    """From the config alone, never from timings: compiled and eager code round differently."""
+    wanted = settings.compile
+    if wanted == "auto":
+        acts = settings.steps / algorithm.task.env.count
+        updates = settings.steps * algorithm.workload().updates + acts / ACTS_WORTH_ONE_UPDATE
+        # An unrolled recurrent graph takes many minutes to compile.
+        wanted = updates >= UPDATES_THAT_REPAY_COMPILING and algorithm.pieces.net.span == 1
+    if wanted and not compiler_available():
+        log.warning("There is no C++ compiler (g++, or $CXX), so this run is not compiled.")
+        return False
+    return bool(wanted)

@@ -1,0 +1,86 @@
+"""Carrying a run on in its own folder."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+from manyhead.errors import SettingError, StorageError
+from manyhead.run.catalog import Config, option, options
+from manyhead.run.checkpoint import read_checkpoint
+from manyhead.run.compose import as_hydra_reads_it, flattened, key_of, unknown_key
+from manyhead.run.folder import RunFolder
+from manyhead.run.targets import require_allowed_config
+from manyhead.run.training import Listener, Result, Run
+
+# What leaves the shape and meaning of the saved state alone.
+CHANGEABLE = (
+    *("steps", "threads", "compile", "eval.*", "checkpoint.*", "log.*", "trainer*", "logger*"),
+    *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
+    *(
+        f"algo.{pattern}"
+        for pattern in (
+            *("*learning_rate", "schedule", "*_coeff", "*_clip", "*_lambda", "gamma", "tau"),
+            *("steps_per_env", "epochs", "batch_count", "batch_size", "updates"),
+            *("clip_ratio", "target_kl", "kl_penalty", "target_every_updates"),
+        )
+    ),
+)
+
+
+def resume(
+    path: str | Path, overrides: Sequence[str] = (), listeners: Sequence[Listener] = ()
+) -> Result:
+    """Train on from the last checkpoint of the run in `path`, or from its start if it has none."""
+    folder = RunFolder(path)
+    if not folder.holds_a_run():
+        raise StorageError(f"resume={path}: that is not the folder of a run.")
+    with ExitStack() as stack:
+        stack.enter_context(folder.locked())
+        checkpoint = read_checkpoint(folder.last) if folder.last.exists() else None
+        config = folder.read_config() if checkpoint is None else checkpoint["config"]
+        typed = [key_of(override) for override in overrides]
+        require_allowed_config(config, env_is_typed="env.id" in typed)
+        for override in overrides:
+            _apply(config, override)
+        run = Run(config, folder, typed, listeners, stack)
+        if checkpoint is not None:
+            if "steps" in typed and run.settings.steps < checkpoint["env_steps"]:
+                _require_same_budget(run, folder, checkpoint["env_steps"])
+            run.restore(checkpoint)
+            del checkpoint  # unmaps the file
+        return run.fit()
+
+
+def _require_same_budget(run: Run, folder: RunFolder, taken: int) -> None:
+    if run.settings.steps != read_checkpoint(folder.last)["config"]["steps"]:
+        raise SettingError(f"steps={run.settings.steps} is fewer than the {taken:,} already taken.")
+
+
+def _apply(config: Config, text: str) -> None:
+    try:
+        override = OverridesParser.create().parse_override(as_hydra_reads_it(text))
+    except HydraException as error:
+        raise SettingError(f"Cannot read '{text}': {str(error).splitlines()[0]}") from None
+    key = override.key_or_group
+    if override.is_sweep_override() or override.is_delete() or key.startswith(("hydra", "tuned")):
+        raise SettingError(
+            f"{text} cannot be used with resume=, which carries one run on in place."
+        )
+    value, stored = override.value(), flattened(config)
+    is_choice = isinstance(config.get(key), dict)
+    if key not in stored and not is_choice:
+        raise unknown_key(key, list(stored))
+    if value == stored.get(f"{key}.name" if is_choice else key):
+        return
+    if not any(fnmatchcase(key, pattern) for pattern in CHANGEABLE):
+        raise SettingError(f"{key} cannot change on resuming: what was saved depends on it.")
+    if is_choice:
+        if value not in options(key):
+            raise SettingError(f"There is no {text}. Choose from: {', '.join(options(key))}.")
+        value = option(key, str(value))
+    group, _, name = key.rpartition(".")
+    (config[group] if group else config)[name] = value

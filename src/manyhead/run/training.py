@@ -1,0 +1,164 @@
+"""One run, from a plain config to result.json."""
+
+import logging
+import random
+import shlex
+import statistics
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning.pytorch import Trainer
+
+from manyhead.algos.algorithm import Algorithm, Task
+from manyhead.buffers.replay import Replay
+from manyhead.collect.evaluation import Evaluation, evaluate
+from manyhead.collect.local import LocalCollector
+from manyhead.envs.spec import Spec
+from manyhead.errors import StorageError
+from manyhead.run import fits
+from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
+from manyhead.run.catalog import Config, label
+from manyhead.run.checkpoint import Checkpoint
+from manyhead.run.curve import draw_curve
+from manyhead.run.folder import RunFolder
+from manyhead.run.metrics import Row
+from manyhead.run.monitor import AtomicCheckpointIO, Monitor
+from manyhead.run.placement import choose_accelerator, should_compile
+from manyhead.run.settings import Settings, settle
+
+Result = dict[str, Any]
+Listener = Callable[[Row], bool | None]
+
+
+def train(
+    config: Config,
+    path: str | Path,
+    typed: Collection[str] = (),
+    listeners: Sequence[Listener] = (),
+) -> Result:
+    """A new run in the folder `path`. `typed` are the keys that the user set by hand."""
+    folder = RunFolder(path)
+    with ExitStack() as stack:
+        run = Run(config, folder, typed, listeners, stack)
+        stack.enter_context(folder.locked())
+        if folder.holds_a_run():
+            raise StorageError(
+                f"{folder.path} already holds a run. Carry it on with "
+                f"{shlex.quote(f'resume={folder.path}')}, or choose another hydra.run.dir."
+            )
+        return run.fit()
+
+
+class Run:
+    """Making one checks the whole config and builds its objects, but writes nothing."""
+
+    def __init__(
+        self,
+        config: Config,
+        folder: RunFolder,
+        typed: Collection[str],
+        listeners: Sequence[Listener],
+        stack: ExitStack,
+    ) -> None:
+        self.config, self.folder, self.stack = config, folder, stack
+        self.settings = settings = settle(config)
+        fits.drop_leaked_keys(config, typed)
+        fits.require_fitting_pieces(config)
+        make_algorithm = bind(config, "algo", Algorithm)
+        torch.set_num_threads(settings.threads)
+        for seed_global in (random.seed, np.random.seed, torch.manual_seed):
+            seed_global(settings.seed)  # for environments that draw from these
+        self.env_maker = build_env_maker(config)
+        env = stack.enter_context(closing(self.env_maker.for_training()))
+        fits.fit_to_actions(config, env.spec.action_kind, typed)
+        machinery = bind_optional(config, [("collector", LocalCollector), ("buffer", Replay)])
+        task = Task(
+            env=env,
+            pieces=build_pieces(config),
+            seed=settings.seed,
+            steps=settings.steps,
+            **machinery,
+        )
+        self.algorithm: Algorithm = make_algorithm(task)
+        self.accelerator = choose_accelerator(self.algorithm, settings)
+        config["compile"] = should_compile(self.algorithm, settings)
+        if config["compile"]:
+            self.algorithm.compile_graphs()
+        count = env.count if settings.eval.count == "auto" else settings.eval.count
+        eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
+        self.eval_env = stack.enter_context(closing(eval_env))
+        self.monitor = Monitor(self.algorithm, config, settings, folder, self.evaluate, listeners)
+
+    def evaluate(self) -> Evaluation:
+        plan = self.settings.eval
+        return evaluate(
+            self.algorithm.policy,
+            self.eval_env,
+            plan.episodes,
+            self.settings.seed,
+            plan.max_steps,
+            "best" if plan.deterministic else "explore",
+        )
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        if Spec.from_plain(checkpoint["spec"]) != self.algorithm.spec:
+            raise StorageError("The environment's spaces have changed since this run was saved.")
+        self.algorithm.load_state_dict(checkpoint["state_dict"])
+        self.monitor.restore(checkpoint)
+
+    def fit(self) -> Result:
+        self.folder.write_config(self.config)
+        self.monitor.table.rewrite()
+        self._report("running")
+        try:
+            with closing(self.monitor), warnings.catch_warnings():
+                if self.algorithm.env_steps < self.settings.steps:
+                    _trainer(self.monitor, self.accelerator, self.settings).fit(self.algorithm)
+        except Exception as error:
+            self._report("failed", error=f"{type(error).__name__}: {error}")
+            raise
+        draw_curve(self.monitor.table.rows, label(self.config), self.folder.curve)
+        if self.algorithm.env_steps >= self.settings.steps:
+            return self._report("finished")
+        if self.monitor.pruned:
+            return self._report("pruned")
+        return self._report("interrupted", signal=self.monitor.stop.signal)
+
+    def _report(self, status: str, **details: Any) -> Result:
+        returns = self.monitor.returns
+        result = {
+            "status": status,
+            "env_steps": self.algorithm.env_steps,
+            "return_mean": statistics.fmean(returns) if returns else None,
+            "return_std": statistics.pstdev(returns) if returns else None,
+            "returns": returns,
+            "seconds": round(self.monitor.seconds, 2),
+            **details,
+        }
+        self.folder.write_result(result)
+        return result
+
+
+def _trainer(monitor: Monitor, accelerator: str, settings: Settings) -> Trainer:
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    # Advice for supervised learning, which does not apply.
+    for message in (".*no optimizer", "GPU available but not used", ".*LeafSpec"):
+        warnings.filterwarnings("ignore", message)
+    devices = settings.trainer.devices
+    return Trainer(
+        accelerator=accelerator,
+        devices=1 if accelerator == "cpu" or devices == 1 else list(devices),
+        callbacks=[monitor],
+        plugins=[AtomicCheckpointIO()],
+        max_epochs=-1,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
