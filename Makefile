@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := mujoco,box2d,dev
+EXTRAS := mujoco,box2d,atari,minatar,dev
 
 .PHONY: train test setup lint results
 

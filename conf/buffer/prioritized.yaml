@@ -5,5 +5,5 @@ name: prioritized
 alpha: 0.6  # the power of the error
 beta: 0.4  # the power of the correcting weight; it moves linearly to final_beta
 final_beta: 1.0
-anneal_share: 1.0  # of `steps`, by which it gets there
+anneal_steps: null  # environment steps by which it gets there; null follows `steps`
 normalize: batch  # weights are divided by the largest in the batch, or in all of the buffer

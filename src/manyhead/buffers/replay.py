@@ -1,18 +1,22 @@
 """The `buffer` group: which stored steps are learned from, and with what weight."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
-from manyhead.batch import Batch, Tensors
+from manyhead.batch import Batch, Tensors, map_values
 from manyhead.buffers.ring import Layout, Ring
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.ranges import Count, Fraction
+
+START = "at start/"  # marks the extras of the first row of a burn-in
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,6 @@ class Window:
 
 class Replay(nn.Module):
     """Draws steps uniformly, with replacement."""
-
-    is_prioritized = False
 
     def __init__(
         self,
@@ -50,7 +52,21 @@ class Replay(nn.Module):
     def add(self, batch: Batch) -> None:
         self.ring.add(batch)
 
-    def draw(self, count: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
+    def schedule(self, env_steps: int, budget: int) -> None:
+        """Called before each iteration's updates."""
+
+    def windows(
+        self, batches: int, size: int, device: torch.device
+    ) -> Iterator[tuple[np.ndarray, list[Tensors]]]:
+        """The rows and the `read` of each batch in turn, drawn after the last one's `update`."""
+        for _ in range(batches):
+            rows, weights = self.draw(size)
+            yield (
+                rows,
+                [map_values(lambda t: t.to(device), part) for part in self.read(rows, weights)],
+            )
+
+    def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows that are steps, and their importance weights."""
         rows = np.empty(0, np.int64)
         while len(rows) < count:
@@ -91,13 +107,9 @@ class Replay(nn.Module):
         whole = ring.shifted(rows, np.arange(-window.burn_in, length + n_step)[:, None])
         times = window.burn_in + np.arange(length)[:, None] + taken
         data["successor"] = torch.from_numpy((times * len(rows) + np.arange(len(rows))).ravel())
-        # A row that is no step may keep the flag of the step that it replaced.
-        is_real = torch.from_numpy(np.vstack([np.ones((window.burn_in, len(rows)), bool), valid]))
-        first = ring.read("first", whole.ravel()).cpu().view(whole.shape)
-        data["first"] = (first & torch.cat([is_real, is_real.new_zeros(1, len(rows))])).flatten()
-        extras = ring.extras(rows) | {
-            k: v for k, v in ring.extras(whole[0]).items() if k == "memory"
-        }
+        first = ring.read("first", whole[: window.burn_in + 1].ravel())
+        data["first"] = pad(first, (0, whole.size - len(first)))  # the rest is one episode
+        extras = ring.extras(rows) | {START + k: v for k, v in ring.extras(whole[0]).items()}
         return {}, ring.observations(whole.ravel()), data | extras
 
     def get_extra_state(self) -> dict[str, Any]:
@@ -110,22 +122,19 @@ class Replay(nn.Module):
 class PrioritizedReplay(Replay):
     """Draws a step in proportion to its error to the power `alpha` (Schaul et al. 2016)."""
 
-    is_prioritized = True
-
     def __init__(
         self,
         *structure: Any,
         alpha: Fraction,
         beta: Fraction,
         final_beta: Fraction,
-        anneal_share: float,
+        anneal_steps: Count | None,
         normalize: Literal["all", "batch"],
         **settings: Any,
     ) -> None:
         super().__init__(*structure, **settings)
-        if anneal_share <= 0:
-            raise SettingError("buffer.anneal_share must be above 0.")
-        self.alpha, self.betas, self.anneal_share = alpha, (beta, final_beta), anneal_share
+        self.alpha, self.betas, self.anneal_steps = alpha, (beta, final_beta), anneal_steps
+        self.beta = beta
         self.normalize = normalize
         self.tree = PriorityTree(self.ring.size)
         self.highest = 1.0  # what new steps get, so that each is soon seen
@@ -134,13 +143,15 @@ class PrioritizedReplay(Replay):
         changed = self.ring.add(batch)
         self.tree.set(changed, self.highest * self.ring.is_step[changed])
 
-    def draw(self, count: int, progress: float) -> tuple[np.ndarray, np.ndarray]:
+    def schedule(self, env_steps: int, budget: int) -> None:
+        self.beta = float(np.interp(env_steps, (0, self.anneal_steps or budget), self.betas))
+
+    def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         shares = (np.arange(count) + torch.rand(count, dtype=torch.float64).numpy()) / count
         rows = self.tree.find(shares)
         priorities = self.tree.leaves[rows]
         smallest = self.tree.smallest if self.normalize == "all" else priorities.min()
-        beta = np.interp(progress, (0, self.anneal_share), self.betas)
-        return rows, (smallest / priorities) ** beta  # (n P)^-β over its largest value
+        return rows, (smallest / priorities) ** self.beta  # (n P)^-β over its largest value
 
     def update(self, rows: np.ndarray, errors: Tensor) -> None:
         priorities = (

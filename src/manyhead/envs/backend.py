@@ -70,6 +70,11 @@ def read_field(field: Field, observation: Any, batch: tuple[int, ...] = ()) -> n
     return value
 
 
+def episode_seed(seed: int, copy: int, episode: int) -> int:
+    """Unrelated to every other one, and small enough for a C int."""
+    return int(np.random.SeedSequence([seed, copy, episode]).generate_state(1)[0] >> 1)
+
+
 def to_numpy(value: Any) -> np.ndarray:
     return value.detach().cpu().numpy() if hasattr(value, "detach") else np.asarray(value)
 

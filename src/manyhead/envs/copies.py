@@ -8,7 +8,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from manyhead.envs.backend import Backend, NotRestorable, Outcome, numbers_in, read_field
+from manyhead.envs.backend import (
+    Backend,
+    NotRestorable,
+    Outcome,
+    episode_seed,
+    numbers_in,
+    read_field,
+)
 from manyhead.envs.spec import Arrays, Spec, nest
 from manyhead.errors import EnvError
 
@@ -72,8 +79,7 @@ class Copies(Backend):
         }
 
     def _begin(self, copy: int, obs: Arrays) -> None:
-        entropy = [self.seed, self.offset + copy, self.episodes[copy]]
-        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)  # fits a C int
+        seed = episode_seed(self.seed, self.offset + copy, self.episodes[copy])
         result = self.envs[copy].reset(seed=seed)
         if not (isinstance(result, tuple) and len(result) == 2):
             raise EnvError("reset() must return (observation, info), as in Gymnasium.")

@@ -10,6 +10,8 @@ from manyhead.errors import SettingError
 EXTRAS = {
     "gymnasium.envs.mujoco": ("mujoco", ["mujoco", "imageio"]),
     "gymnasium.envs.box2d": ("box2d", ["Box2D", "pygame"]),
+    "ale_py": ("atari", ["ale_py"]),
+    "minatar": ("minatar", ["minatar"]),
 }
 
 
@@ -25,13 +27,13 @@ def require_extra(entry_point: str) -> None:
 def make_single(
     constructor: Callable[..., Any], kwargs: dict[str, Any], wrappers: Sequence[Callable[..., Any]]
 ) -> Any:
-    env = _construct("env.kwargs", constructor, **kwargs)
+    env = construct("env.kwargs", constructor, **kwargs)
     for wrapper in wrappers:
-        env = _construct("env.wrappers", wrapper, env)
+        env = construct("env.wrappers", wrapper, env)
     return env
 
 
-def _construct(key: str, constructor: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def construct(key: str, constructor: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     try:
         return constructor(*args, **kwargs)
     except TypeError as error:

@@ -34,6 +34,13 @@ class Returns(NamedTuple):
         rank = torch.searchsorted(probs.cumsum(-1), taus)
         return atoms.gather(-1, rank.clamp(max=atoms.shape[-1] - 1))
 
+    def mixture(self, odds: Tensor | None) -> "Returns":
+        """[R, options, K] to [R, options × K] by each option's `odds`; None if there is but one."""
+        if odds is None:
+            probs = None if self.probs is None else self.probs.squeeze(1)
+            return Returns(self.atoms.squeeze(1), probs, self.ascending)
+        return Returns(self.atoms.flatten(1), (odds.unsqueeze(-1) * self.masses()).flatten(1))
+
     def masses(self) -> Tensor:
         if self.probs is not None:
             return self.probs

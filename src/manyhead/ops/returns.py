@@ -45,6 +45,18 @@ def discounted_returns(reward: Tensor, done: Tensor, gamma: float) -> Tensor:
     return backward_sum(reward, gamma * (~done).to(reward.dtype))
 
 
+def rescale(value: Tensor) -> Tensor:
+    """h(x) = sign(x) (√(|x| + 1) - 1) + 0.001 x (Pohlen et al. 2018)."""
+    return value.sign() * ((value.abs() + 1).sqrt() - 1) + 1e-3 * value
+
+
+def unrescale(value: Tensor) -> Tensor:
+    """h⁻¹, with the quadratic's root in the form that does not cancel."""
+    shifted = value.abs() + 1 + 1e-3
+    root = 2 * shifted / (1 + (1 + 4e-3 * shifted).sqrt())
+    return value.sign() * (root.square() - 1)
+
+
 def valid_weights(valid: Tensor) -> Tensor:
     """Weights with mean 1 that are 0 on filler, so that a weighted mean is one over real steps."""
     return valid * (valid.numel() / valid.sum().clamp(min=1))

@@ -37,7 +37,7 @@ class Critic(nn.Module, ABC):
     ) -> None:
         super().__init__()
         self.reader, self.options = reader, options
-        self.width = reader.width + action_size
+        self.width = self.input_width = reader.width + action_size
         self.hidden, self.activation = hidden, activation
         self.head_type = DuelingHead if dueling and options > 1 else Head
 

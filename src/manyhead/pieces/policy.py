@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from manyhead.batch import Tensors
+from manyhead.batch import Tensors, map_values
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Distribution
@@ -43,7 +43,7 @@ class Policy(nn.Module):
         self.risk.fill_(self.measure.encode(level))
 
     def initial(self, count: int) -> Tensors:
-        state = self.exploration.initial(count)
+        state = map_values(lambda rows: rows.to(self.risk.device), self.exploration.initial(count))
         if self.actor.reader.memory_size:
             state[MEMORY] = self.risk.new_zeros(count, self.actor.reader.memory_size)
         if self.measure.train_range:
@@ -69,12 +69,14 @@ class Policy(nn.Module):
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
         view = self.view(obs, state)
         embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
-        preference = self.actor.forward(embedding, view)
         changes = {MEMORY: memory} if MEMORY in state else {}
+        if mode == "best":
+            with self.exploration.silenced():
+                best = self.exploration.best(self.actor.forward(embedding, view))
+            return self.exploration.action(best), {}, changes
+        preference = self.actor.forward(embedding, view)
         if mode == "uniform":
             return self.exploration.uniform(preference), {}, changes
-        if mode == "best":
-            return self.exploration.action(self.exploration.best(preference)), {}, changes
         sample = self.exploration.explore(preference, state)
         extras = {SAMPLE: sample} if self.exploration.squash else {}
         return self.exploration.action(sample), extras, changes

@@ -1,0 +1,5 @@
+# @package _global_
+# Double, dueling, three-step Q-learning with prioritised replay.
+defaults: [simple_q, _self_, {override /buffer: prioritized}]
+critic: {dueling: true}
+algo: {name: dqn, double: true, n_step: 3}

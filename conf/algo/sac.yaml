@@ -1,0 +1,18 @@
+# @package _global_
+# Soft actor-critic, for Box or Discrete actions.
+defaults: [/family/actor_critic, _self_, {override /actor: stochastic}]
+# Each kind of exploration takes those of these keys that it has.
+exploration:
+  squash: true
+  std: 1.0
+  state_dependent: true
+  log_std_init: -3
+  learn_features: true
+  clip_mean: 2.0
+algo:
+  _target_: manyhead.algos.off_policy.sac.SAC
+  name: sac
+  entropy_coeff: 1.0
+  learn_entropy_coeff: true
+  entropy_learning_rate: null  # null follows learning_rate
+  target_entropy: auto  # minus the action's size; for a choice, half of ln(options)

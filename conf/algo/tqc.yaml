@@ -1,0 +1,5 @@
+# @package _global_
+# SAC with truncated quantile critics.
+defaults: [sac, _self_, {override /critic: quantile}]
+critic: {loss: huber}
+algo: {name: tqc, dropped_quantiles: 2}

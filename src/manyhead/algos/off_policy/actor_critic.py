@@ -1,0 +1,50 @@
+"""What SAC and TD3 share: an ensemble of critics, its target, and an actor that climbs it."""
+
+import torch
+from torch import Tensor
+
+from manyhead.algos.algorithm import algorithm
+from manyhead.algos.off_policy.off_policy import OffPolicy
+from manyhead.algos.off_policy.replayed import Replayed
+from manyhead.batch import Tensors
+from manyhead.envs.actions import require_bounds
+from manyhead.ops.adam import Adam
+from manyhead.ops.quantiles import Returns
+from manyhead.pieces.ensemble import Ensemble, TruncatedEnsemble
+from manyhead.ranges import Count, Positive, Whole
+
+
+@algorithm
+class ActorCritic(OffPolicy):
+    critic_count: Count
+    critic_learning_rate: Positive | None  # null follows learning_rate
+    dropped_quantiles: Whole  # of each critic; 0 takes the lowest critic instead
+
+    def build(self) -> None:
+        super().build()
+        require_bounds(self.spec, f"algo={type(self).__name__.lower()}")
+        shape = self.spec.continuous_size, sum(self.spec.choices) or 1
+        critics = [self.pieces.make_critic(self.spec, *shape) for _ in range(self.critic_count)]
+        self.critics = (
+            TruncatedEnsemble(critics, self.pieces.measure, self.dropped_quantiles)
+            if self.dropped_quantiles
+            else Ensemble(critics, self.pieces.measure)
+        )
+        self.target_critics = self.target_of(self.critics)
+        rate = self.critic_learning_rate or self.learning_rate
+        self.critic_optimizer = Adam(self.critics.parameters(), rate, self.gradient_clip)
+
+    @torch.no_grad()
+    def future(self, steps: Replayed, action: Tensor | None) -> Returns:
+        """[R, options, K]: what the target critics expect from each step's successor."""
+        embeddings = [steps.after(c.reader, acted=False) for c in self.target_critics.critics]
+        return self.target_critics.future(embeddings, action, steps.next_view)
+
+    def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
+        """One step; gives the metrics, the priorities, and embeddings for the actor's loss."""
+        embeddings = [steps.now(critic.reader, acted=False) for critic in self.critics.critics]
+        taken = (steps.action, None) if self.spec.continuous_size else (None, steps.action)
+        loss, value, priority = self.critics.loss(embeddings, *taken, target)
+        self.critic_optimizer.minimize(mean := steps.mean(loss))
+        metrics = {"critic_loss": mean / self.critic_count, "value": steps.mean(value)}
+        return metrics, priority, [embedding.detach() for embedding in embeddings]

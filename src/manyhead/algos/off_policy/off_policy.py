@@ -1,0 +1,119 @@
+"""The loop that replay-based algorithms share: store, draw, update, and move the targets."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.algos.algorithm import Algorithm, Workload, algorithm
+from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
+from manyhead.batch import Batch, Tensors, map_values
+from manyhead.buffers.replay import Replay, Window
+from manyhead.errors import SettingError
+from manyhead.ops.graph import Graph
+from manyhead.pieces.measures import RISK
+from manyhead.pieces.policy import MEMORY, Mode
+from manyhead.ranges import Count, Fraction, Positive, PositiveFraction, Whole
+
+M = TypeVar("M", bound=nn.Module)
+Update = tuple[Tensors, Tensor]  # scalars to log, and each row's priority
+
+
+@algorithm
+class OffPolicy(Algorithm):
+    learning_rate: Positive
+    gamma: Fraction
+    batch_size: Count  # steps; with memory, sequences
+    updates: Count  # for each iteration
+    warmup: Whole  # environment steps before the first update
+    warmup_actions: Literal["uniform", "policy"]
+    n_step: Count
+    reward_scale: Positive
+    gradient_clip: Positive | None
+    tau: PositiveFraction  # how far a target moves towards its source
+    target_every_updates: Count
+    burn_in: Whole  # with memory: steps before a sequence that only warm it up
+    priority_max_share: Fraction  # with memory: of a sequence's priority; the rest is its mean
+
+    def build(self) -> None:
+        if self.task.buffer is None:
+            raise SettingError("This algorithm needs a buffer.")
+        state = self.policy.initial(1)
+        extras = {k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state}
+        self.window = Window(self.gamma, self.n_step)
+        if MEMORY in state:
+            self.window = Window(self.gamma, self.n_step, self.pieces.net.span, self.burn_in, True)
+        self.replay: Replay = self.task.buffer(self.spec, self.task.env.count, self.window, extras)
+        self.updates_done = 0
+        self.followers: list[tuple[nn.Module, nn.Module]] = []
+
+    def target_of(self, source: M) -> M:
+        """A copy that follows `source` at the rate `tau`."""
+        target = deepcopy(source).requires_grad_(False)
+        for layer in target.modules():
+            layer.frozen = True  # type: ignore[assignment]
+        self.followers.append((target, source))
+        return target
+
+    def replay_graph(self, step: Callable[[Replayed], Update]) -> Graph:
+        kind = ReplayedSequences if self.window.is_recurrent else Replayed
+
+        def update(*window: Tensors) -> Update:
+            steps = kind(self.policy, self.window, *window)
+            metrics, errors = step(steps)
+            priorities = steps.priorities(errors.detach(), self.priority_max_share)
+            return map_values(Tensor.detach, metrics), priorities
+
+        return self.graph(update)
+
+    @abstractmethod
+    def next_update(self) -> Graph:
+        """The `replay_graph` that makes update number `updates_done`."""
+
+    def workload(self) -> Workload:
+        steps = self.steps_per_env * self.task.env.count
+        return Workload(self.updates / steps, self.batch_size * self.window.length)
+
+    @property
+    def acting_mode(self) -> Mode:
+        is_uniform = self.env_steps < self.warmup and self.warmup_actions == "uniform"
+        return "uniform" if is_uniform else "explore"
+
+    def learn(self, batch: Batch) -> Tensors:
+        rows = batch.rows()
+        self.policy.observer.update(rows.obs, rows.valid)
+        # The environment saw the action within its bounds; a choice's index has none.
+        action = batch.action.clamp(-1, 1) if self.spec.continuous_size else batch.action
+        self.replay.add(replace(batch, action=action, reward=batch.reward * self.reward_scale))
+        if self.env_steps < self.warmup:
+            return {}
+        self.replay.schedule(self.env_steps, self.task.steps)
+        metrics: Tensors = {}
+        with self.updating():
+            for drawn, window in self.replay.windows(self.updates, self.batch_size, self.device):
+                latest, priorities = self.next_update()(*window)
+                metrics |= latest
+                self.replay.update(drawn, priorities)
+                self.updates_done += 1
+                if self.updates_done % self.target_every_updates == 0:
+                    self.move_targets()
+        return metrics
+
+    @torch.no_grad()
+    def move_targets(self) -> None:
+        for target, source in self.followers:
+            weights: Any = list(target.parameters()), list(source.parameters())
+            torch._foreach_lerp_(*weights, self.tau)  # type: ignore[call-overload]
+            for copy, original in zip(target.buffers(), source.buffers(), strict=True):
+                copy.copy_(original)
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return super().get_extra_state() | {"updates_done": self.updates_done}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        super().set_extra_state(state)
+        self.updates_done = state["updates_done"]

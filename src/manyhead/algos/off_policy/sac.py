@@ -1,0 +1,100 @@
+"""Soft actor-critic (Haarnoja et al. 2018; for discrete actions, Christodoulou 2019)."""
+
+import math
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.algos.algorithm import algorithm
+from manyhead.algos.off_policy.actor_critic import ActorCritic
+from manyhead.algos.off_policy.off_policy import Update
+from manyhead.algos.off_policy.replayed import Replayed
+from manyhead.batch import Tensors
+from manyhead.envs.spec import MASK
+from manyhead.errors import SettingError
+from manyhead.ops.adam import Adam
+from manyhead.ops.distributions import Normal
+from manyhead.ops.graph import Graph
+from manyhead.ops.quantiles import Returns
+from manyhead.ranges import NonNegative, Positive
+
+DISCRETE_ENTROPY_SHARE = 0.5  # the `auto` target, as a share of the most that there can be
+
+
+class Proposal(NamedTuple):
+    """The policy's next move: one reparameterised draw, or the exact odds of each option."""
+
+    action: Tensor | None
+    probs: Tensor | None
+    entropy: Tensor
+
+
+@algorithm
+class SAC(ActorCritic):
+    entropy_coeff: NonNegative  # α, or its first value
+    learn_entropy_coeff: bool
+    entropy_learning_rate: Positive | None  # null follows learning_rate
+    target_entropy: float | Literal["auto"]
+
+    def build(self) -> None:
+        super().build()
+        if self.spec.continuous_size and not self.policy.exploration.squash:
+            raise SettingError("SAC needs exploration.squash=true to keep actions within bounds.")
+        if self.learn_entropy_coeff and not self.entropy_coeff:
+            raise SettingError("algo.entropy_coeff must be above 0 to be learned.")
+        self.actor_optimizer = Adam(
+            self.policy.parameters(), self.learning_rate, self.gradient_clip
+        )
+        self.log_alpha_change = nn.Parameter(torch.zeros(()))
+        rate = self.entropy_learning_rate or self.learning_rate
+        self.alpha_optimizer = Adam([self.log_alpha_change], rate)
+        self.update = self.replay_graph(self.step)
+
+    def next_update(self) -> Graph:
+        return self.update
+
+    @property
+    def alpha(self) -> Tensor:
+        return self.entropy_coeff * self.log_alpha_change.detach().exp()
+
+    def step(self, steps: Replayed) -> Update:
+        alpha = self.alpha
+        metrics, priority, embeddings = self.fit_critics(steps, self.targets(steps, alpha))
+        move = self.propose(steps.now(self.policy.actor.reader, acted=True), steps.view)
+        values = self.critics.value(embeddings, move.action, steps.view)
+        value = (values if move.probs is None else values * move.probs).sum(-1)
+        actor_loss = -steps.mean(value + alpha * move.entropy)  # eq. 7
+        self.actor_optimizer.minimize(actor_loss)
+        if self.learn_entropy_coeff:
+            excess = steps.mean(move.entropy.detach() - self.wanted_entropy(steps.view))
+            self.alpha_optimizer.minimize(self.log_alpha_change * excess)  # eq. 18
+        logged = {"actor_loss": actor_loss, "entropy": steps.mean(move.entropy), "alpha": alpha}
+        return metrics | logged, priority
+
+    @torch.no_grad()
+    def targets(self, steps: Replayed, alpha: Tensor) -> Returns:
+        """Eq. 3 and 5."""
+        move = self.propose(steps.after(self.policy.actor.reader, acted=True), steps.next_view)
+        future = self.future(steps, move.action).mixture(move.probs)
+        return steps.backup(
+            future._replace(atoms=future.atoms + alpha * move.entropy.unsqueeze(-1))
+        )
+
+    def propose(self, embedding: Tensor, view: Tensors) -> Proposal:
+        distribution = self.policy.exploration.distribution(
+            self.policy.actor.forward(embedding, view)
+        )
+        if isinstance(distribution, Normal):
+            sample = distribution.rsample()
+            return Proposal(sample.tanh(), None, -distribution.log_prob(sample))
+        return Proposal(None, distribution.parameters()["log_probs"].exp(), distribution.entropy())
+
+    def wanted_entropy(self, view: Tensors) -> Tensor | float:
+        if self.target_entropy != "auto":
+            return self.target_entropy
+        if self.spec.continuous_size:
+            return -self.spec.continuous_size
+        if MASK in view:
+            return DISCRETE_ENTROPY_SHARE * view[MASK].sum(-1).clamp(min=1).log()
+        return DISCRETE_ENTROPY_SHARE * math.log(self.spec.choices[0])

@@ -1,0 +1,73 @@
+"""Exploration that gives actions no probability, and so serves only off-policy learning."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import Spec
+from manyhead.errors import SettingError
+from manyhead.nets.noisy import make_noisy
+from manyhead.pieces.actors import Actor, GreedyActor, Preference
+from manyhead.pieces.exploration import Exploration
+from manyhead.ranges import Count, Fraction, Positive, PositiveFraction
+
+
+class EpsilonGreedy(Exploration):
+    """A uniform action with probability ε, which falls linearly over `decay_steps`."""
+
+    def __init__(self, *structure: Any, start: Fraction, end: Fraction, decay_steps: Count) -> None:
+        super().__init__(*structure)
+        self.ends, self.decay_steps = (start, end), decay_steps
+        self.epsilon = nn.Buffer(torch.tensor(start))
+
+    def schedule(self, env_steps: int, budget: int) -> None:
+        self.epsilon.fill_(np.interp(env_steps, (0, self.decay_steps), self.ends))
+
+    def explore(self, preference: Preference, state: Tensors) -> Tensor:
+        is_random = torch.rand_like(preference.scores[:, :1]) < self.epsilon
+        return torch.where(is_random, self.uniform(preference), self.best(preference))
+
+
+class OrnsteinUhlenbeck(Exploration):
+    """Noise that drifts: x ← (1 - θ) x + std × N(0, 1), from 0 in each episode."""
+
+    def __init__(self, *structure: Any, std: Positive, theta: PositiveFraction) -> None:
+        super().__init__(*structure)
+        self.std, self.theta = std, theta
+
+    def initial(self, count: int) -> Tensors:
+        return {"noise": torch.zeros(count, self.size)}
+
+    def renew(self, state: Tensors, first: Tensor, tick: int) -> Tensors:
+        kept = (1 - self.theta) * state["noise"] * ~first.unsqueeze(-1)
+        return {"noise": kept + self.std * torch.randn_like(kept)}
+
+    def explore(self, preference: Preference, state: Tensors) -> Tensor:
+        return preference.mean + state["noise"]
+
+
+class NoisyNets(Exploration):
+    """Greedy under a critic whose head has noisy weights, in acting and in learning."""
+
+    def __init__(self, spec: Spec, actor: Actor, *, std: Positive) -> None:
+        super().__init__(spec, actor)
+        if not isinstance(actor, GreedyActor):
+            raise SettingError("exploration=noisy perturbs a critic, so it needs actor=greedy.")
+        self.layers = make_noisy(actor.critic.get_submodule("head"), std)
+
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        self._set_noisy(False)
+        try:
+            yield
+        finally:
+            self._set_noisy(True)
+
+    def _set_noisy(self, is_noisy: bool) -> None:
+        for layer in self.layers:
+            layer.is_noisy = is_noisy
