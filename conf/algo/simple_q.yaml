@@ -2,7 +2,6 @@
 # Plain deep Q-learning: uniform replay and a hard target.
 defaults: [/family/off_policy, _self_, {override /actor: greedy}, {override /exploration: epsilon}]
 env: {count: 4}
-critic: {loss: smooth_l1}
 algo:
   _target_: manyhead.algos.off_policy.dqn.DQN
   name: simple_q
@@ -10,9 +9,10 @@ algo:
   updates: 4
   batch_size: 64
   learning_rate: 5.0e-4
+  schedule: linear
   gradient_clip: 10
   tau: 1.0
   target_every_updates: 100
-  double: false
+  double_q: false
   value_rescaling: false
   adam_epsilon: 1.0e-8

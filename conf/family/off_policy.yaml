@@ -6,6 +6,7 @@ critic: {hidden: [256, 256], activation: relu}
 algo:
   steps_per_env: 1
   learning_rate: 3.0e-4
+  schedule: fixed  # or linear, to 0 at the end
   gamma: 0.99
   batch_size: 256  # steps; with memory, sequences of net.sequence_length
   updates: 1  # an iteration

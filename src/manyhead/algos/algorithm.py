@@ -12,6 +12,7 @@ from lightning.pytorch import LightningModule
 from manyhead.batch import Batch, Tensors
 from manyhead.collect.local import LocalCollector
 from manyhead.envs.env import Env, Episode
+from manyhead.ops.adam import Adam
 from manyhead.ops.graph import Graph, Value
 from manyhead.ops.streams import RandomStream, derive_seed
 from manyhead.pieces.kit import Pieces
@@ -88,10 +89,13 @@ class Algorithm(LightningModule, ABC):
     def acting_mode(self) -> Mode:
         return "explore"
 
-    @property
-    def progress(self) -> float:
-        """The share of the budget that was spent before this iteration."""
-        return min(1.0, self.env_steps / self.task.steps)
+    def follow_schedule(self, schedule: str) -> None:
+        """With `linear`, every optimiser's rate falls to 0 over the budget."""
+        if schedule == "linear":
+            left = max(0.0, 1 - self.env_steps / self.task.steps)
+            for optimizer in self.children():
+                if isinstance(optimizer, Adam):
+                    optimizer.rate.fill_(optimizer.first_rate * left)
 
     def training_step(self, *_: Any) -> None:
         self._set_training(False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,8 @@ class Ring:
         """Returns the rows whose `is_step` may have changed."""
         most = max(1, (self.length - self.history - 1) // (self.stack + 1))
         if len(batch.reward) > most:  # a write must not lap itself
-            halves = (slice(most), slice(most, None))
-            return np.concatenate([self.add(batch.map(lambda t, half=h: t[half])) for h in halves])  # type: ignore[misc]
+            parts = (slice(start, start + most) for start in range(0, len(batch.reward), most))
+            return np.concatenate([self.add(batch.map(itemgetter(part))) for part in parts])
         valid, first, reward, terminated = (
             tensor.cpu().numpy()
             for tensor in (batch.valid, batch.first, batch.reward, batch.terminated)
@@ -102,8 +103,8 @@ class Ring:
             if name in self.stacked:
                 if not torch.equal(obs[:, 1:], next_obs[:, :-1]):
                     raise EnvError(
-                        f"env.stacked_frames={self.stack}, but '{name}' does not shift by one frame "
-                        "along its first axis at each step."
+                        f"env.stacked_frames={self.stack}, but '{name}' does not shift by one "
+                        "frame along its first axis at each step."
                     )
                 for age in range(1, self.stack * bool(first.any())):
                     column[self._index(self.shifted(rows[first], -age))] = obs[first, -1 - age]
@@ -136,7 +137,7 @@ class Ring:
         return {name.removeprefix(EXTRA): self.read(name, rows) for name in names}
 
     def state_dict(self) -> dict[str, Any]:
-        """Views of the rows in use. Through NumPy, because torch would save a slice's whole base."""
+        """Views of the rows in use, through NumPy: torch would save a slice's whole base."""
         arrays = {name: column.cpu().numpy() for name, column in self.columns.items()}
         arrays |= {"reward": self.reward, "terminated": self.terminated, "is_step": self.is_step}
         state = {name: torch.from_numpy(array[: self.filled]) for name, array in arrays.items()}

@@ -9,7 +9,8 @@ class PriorityTree:
     """Leaves are priorities. A leaf of 0 is never drawn, and does not count as the smallest."""
 
     def __init__(self, size: int) -> None:
-        self.sums, self.minima = [], []
+        self.sums: list[np.ndarray] = []
+        self.minima: list[np.ndarray] = []
         while size > 1 or not self.sums:
             size = -(-size // FAN)
             self.sums.append(np.zeros((size, FAN)))

@@ -35,4 +35,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _show_notices() -> None:
     logger = logging.getLogger("manyhead")
     logger.setLevel(logging.INFO)
-    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False  # Hydra would repeat them

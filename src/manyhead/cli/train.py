@@ -21,7 +21,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from manyhead.errors import SettingError
+from manyhead.errors import ManyheadError, SettingError
 
 
 def main(arguments: list[str]) -> None:
@@ -82,6 +82,8 @@ def job(composed: Any) -> float | None:
         from manyhead.run.training import train
 
         result = train(config, folder, typed)
+    except ManyheadError as error:
+        sys.exit(f"error: {error}")  # here, or Hydra would add a line of its own
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; a refused run leaves it empty
@@ -92,9 +94,8 @@ def job(composed: Any) -> float | None:
 def _summarize(result: dict[str, Any], folder: Path) -> None:
     with suppress(ValueError):
         folder = folder.relative_to(Path.cwd())
-    print(
-        f"{result['status'].capitalize()}: {result['env_steps']:,} steps in {result['seconds']:.1f} s."
-    )
+    status, steps, seconds = result["status"].capitalize(), result["env_steps"], result["seconds"]
+    print(f"{status}: {steps:,} steps in {seconds:.1f} s.")
     if result["returns"]:
         print(
             f"Return {result['return_mean']:.1f} ± {result['return_std']:.1f} (mean ± standard "

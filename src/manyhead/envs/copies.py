@@ -88,7 +88,7 @@ class Copies(Backend):
 
     def _advance(self, copy: int, actions: Arrays, obs: Arrays) -> tuple[float, bool, bool, Any]:
         action = {name: array[copy].copy() for name, array in actions.items()}
-        result = self.envs[copy].step(nest(self.spec.actions, action))
+        result: Any = self.envs[copy].step(nest(self.spec.actions, action))
         if len(result) != 5:
             raise EnvError("step() must return (observation, reward, terminated, truncated, info).")
         observation, reward, terminated, truncated, info = result

@@ -117,7 +117,7 @@ class Spec:
         images = [field for field in self.observations if field.kind == "image"]
         if self.stacked_frames > 1 and {f.shape[0] for f in images} != {self.stacked_frames}:
             raise SettingError(
-                f"env.stacked_frames={self.stacked_frames} needs images whose first axis is that long."
+                f"env.stacked_frames={self.stacked_frames} needs images with that first axis."
             )
         size = sum(field.size for field in self.masks)
         if self.masks and size != sum(self.choices):
@@ -170,7 +170,7 @@ def _fields(space: spaces.Space, side: str, path: tuple[str | int, ...] = ()) ->
             "Discrete, MultiDiscrete, MultiBinary, and Dicts and Tuples of them."
         )
     low, high = (tuple(np.ravel(bound).astype(float).tolist()) for bound in (low, high))
-    yield Field(name, path, kind, tuple(map(int, space.shape)), str(space.dtype), low, high)
+    yield Field(name, path, kind, tuple(map(int, space.shape or ())), str(space.dtype), low, high)
 
 
 def _is_image(space: spaces.Box) -> bool:

@@ -23,7 +23,7 @@ class KeepEntries(gym.ObservationWrapper):
 
 
 class ActionMask(gym.Wrapper):
-    """Moves a mask from `info["action_mask"]` or an `action_masks()` method into the observation."""
+    """Puts `info["action_mask"]`, or the result of `action_masks()`, in the observation."""
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)

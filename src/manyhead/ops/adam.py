@@ -29,7 +29,7 @@ class Adam(nn.Module):
         super().__init__()
         self.weights: list[Tensor] = [weight for weight in weights if weight.requires_grad]
         self.sizes = [weight.numel() for weight in self.weights]
-        self.gradient_clip, self.epsilon = gradient_clip, epsilon
+        self.first_rate, self.gradient_clip, self.epsilon = rate, gradient_clip, epsilon
         # Not saved: the rate follows from the config and the schedule's own state.
         self.register_buffer("rate", torch.tensor(rate), persistent=False)
         self.register_buffer("steps", torch.zeros(()))

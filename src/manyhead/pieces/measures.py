@@ -128,7 +128,7 @@ class ValueAtRisk(Measure):
         return self.level
 
     def distort(self, tau: Tensor, parameter: Tensor | float) -> Tensor:
-        # Sorted atom number floor(level × K); the margin keeps rounding from picking the one before.
+        # Sorted atom number floor(level × K); the margin is for rounding.
         return ((tau > parameter + 1e-6) | (tau >= 1)).to(tau.dtype)
 
 

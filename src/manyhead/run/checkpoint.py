@@ -37,6 +37,6 @@ def read_checkpoint(run_or_checkpoint: str | Path) -> Checkpoint:
         raise StorageError(f"{path} is not a manyhead checkpoint.")
     if version > FORMAT:
         raise StorageError(
-            f"{path} has format {version}, and this manyhead reads up to {FORMAT}. Upgrade manyhead."
+            f"{path} has format {version}, but this manyhead reads up to {FORMAT}. Upgrade it."
         )
     return checkpoint

@@ -1,4 +1,4 @@
-"""Holding a config to conf/fits.yaml. Algorithms and pieces that it does not list are left alone."""
+"""Holding a config to conf/fits.yaml. Names that it does not list are left alone."""
 
 import logging
 from collections.abc import Collection

@@ -43,8 +43,8 @@ class ActorCritic(OffPolicy):
     def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
         """One step; gives the metrics, the priorities, and embeddings for the actor's loss."""
         embeddings = [steps.now(critic.reader, acted=False) for critic in self.critics.critics]
-        taken = (steps.action, None) if self.spec.continuous_size else (None, steps.action)
-        loss, value, priority = self.critics.loss(embeddings, *taken, target)
+        action, choice = (steps.action, None) if self.spec.continuous_size else (None, steps.action)
+        loss, value, priority = self.critics.loss(embeddings, action, choice, target)
         self.critic_optimizer.minimize(mean := steps.mean(loss))
         metrics = {"critic_loss": mean / self.critic_count, "value": steps.mean(value)}
         return metrics, priority, [embedding.detach() for embedding in embeddings]

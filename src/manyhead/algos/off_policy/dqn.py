@@ -20,7 +20,7 @@ from manyhead.ranges import Positive
 
 @algorithm
 class DQN(OffPolicy):
-    double: bool  # the online network chooses the next action (van Hasselt et al. 2016)
+    double_q: bool  # the online network chooses the next action (van Hasselt et al. 2016)
     value_rescaling: bool  # the critic predicts h(return) (Pohlen et al. 2018)
     adam_epsilon: Positive
 
@@ -60,7 +60,7 @@ class DQN(OffPolicy):
         return target._replace(atoms=rescale(target.atoms))
 
     def next_action(self, steps: Replayed, future: Returns) -> Tensor:
-        if self.double:
+        if self.double_q:
             future = self.critic.forward(steps.after(self.critic.reader, acted=True))
         values = self.pieces.measure.value(future, steps.next_view)
         return masked(values, steps.next_view.get(MASK)).argmax(-1)

@@ -26,6 +26,7 @@ Update = tuple[Tensors, Tensor]  # scalars to log, and each row's priority
 @algorithm
 class OffPolicy(Algorithm):
     learning_rate: Positive
+    schedule: Literal["fixed", "linear"]
     gamma: Fraction
     batch_size: Count  # steps; with memory, sequences
     updates: Count  # for each iteration
@@ -91,6 +92,7 @@ class OffPolicy(Algorithm):
         self.replay.add(replace(batch, action=action, reward=batch.reward * self.reward_scale))
         if self.env_steps < self.warmup:
             return {}
+        self.follow_schedule(self.schedule)
         self.replay.schedule(self.env_steps, self.task.steps)
         metrics: Tensors = {}
         with self.updating():

@@ -1,4 +1,4 @@
-"""Twin delayed deterministic policy gradient (Fujimoto et al. 2018). Without its three tricks, DDPG."""
+"""Twin delayed DDPG (Fujimoto et al. 2018), and without its three changes, DDPG itself."""
 
 from functools import partial
 

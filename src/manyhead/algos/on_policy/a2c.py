@@ -44,8 +44,7 @@ class A2C(Algorithm):
         self.update = self.graph(self.step)
 
     def learn(self, batch: Batch) -> Tensors:
-        decay = 1 - self.progress if self.schedule == "linear" else 1
-        self.optimizer.rate.fill_(self.learning_rate * decay)
+        self.follow_schedule(self.schedule)
         with observing(self.policy, batch, self.iterations == 0):
             columns = self.estimator.forward(batch, self.policy)
             if self.normalize_advantage:

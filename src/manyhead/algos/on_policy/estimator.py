@@ -1,5 +1,6 @@
 """From a rollout to advantages for the actor and targets for the critic."""
 
+from operator import itemgetter
 from typing import Literal
 
 import torch
@@ -54,7 +55,7 @@ class Estimator(nn.Module):
         columns: Tensors = {}
         for start in range(0, copies, width):
             share = slice(start, start + width)
-            part = batch.map(lambda tensor, share=share: tensor[:, share])  # type: ignore[misc]
+            part = batch.map(itemgetter((slice(None), share)))
             for name, tensor in self._estimate(part, self.memory[share], policy).items():
                 if name not in columns:
                     columns[name] = tensor.new_empty(steps, copies, *tensor.shape[2:])

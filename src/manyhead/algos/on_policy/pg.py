@@ -26,8 +26,7 @@ class PG(Algorithm):
         self.update = self.graph(self.step)
 
     def learn(self, batch: Batch) -> Tensors:
-        decay = 1 - self.progress if self.schedule == "linear" else 1
-        self.optimizer.rate.fill_(self.learning_rate * decay)
+        self.follow_schedule(self.schedule)
         returns = discounted_returns(batch.reward, batch.done, self.gamma)
         with observing(self.policy, batch, self.iterations == 0), self.updating():
             rollout = Rollout.of(batch, self.policy, self.pieces.net.span, returns=returns)

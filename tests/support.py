@@ -1,0 +1,142 @@
+"""Ways to build and run small experiments."""
+
+import csv
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+
+from manyhead.run.catalog import fits
+from manyhead.run.checkpoint import read_checkpoint
+from manyhead.run.compose import compose, flattened, key_of
+from manyhead.run.folder import RunFolder
+from manyhead.run.training import Run, train
+
+ROOT = Path(__file__).parents[1]
+
+# Applied wherever the config has the key and the test has not set it.
+TINY = {
+    "steps": 192,
+    "compile": False,
+    "env.count": 2,
+    "eval.every": 0,
+    "eval.episodes": 2,
+    "eval.max_steps": 20,
+    "checkpoint.every": 0,
+    "actor.hidden": [8],
+    "critic.hidden": [8, 8],
+    "critic.quantile_count": 5,
+    "net.size": 4,
+    "net.sequence_length": 4,
+    "buffer.capacity": 128,
+    "algo.steps_per_env": 12,
+    "algo.epochs": 2,
+    "algo.batch_count": 2,
+    "algo.batch_size": 8,
+    "algo.updates": 3,
+    "algo.warmup": 24,
+    "algo.burn_in": 2,
+    "algo.target_every_updates": 2,
+}
+
+
+def split(overrides):
+    return [part for item in overrides for part in item.split()]
+
+
+def config_of(*overrides, tiny=True):
+    overrides = split(overrides)
+    typed = [key_of(item) for item in overrides]
+    config = compose(["tuned=none", *overrides] if tiny else overrides)
+    present = flattened(config)
+    for key, value in TINY.items():
+        if tiny and key in present and key not in typed:
+            group, _, name = key.rpartition(".")
+            (config[group] if group else config)[name] = value
+    return config, typed
+
+
+def run(folder, *overrides, tiny=True, listeners=()):
+    config, typed = config_of(*overrides, tiny=tiny)
+    return train(config, folder, typed, listeners)
+
+
+def build(*overrides, tiny=True):
+    """An algorithm, ready for `training_step`."""
+    config, typed = config_of(*overrides, tiny=tiny)
+    return Run(config, RunFolder("unused"), typed, (), ExitStack()).algorithm
+
+
+def iterate(algorithm, iterations):
+    for _ in range(iterations):
+        algorithm.training_step()
+    return algorithm
+
+
+def toy(name, **kwargs):
+    return " ".join(
+        ["env=gym", f"env.id=toys:{name}", *(f"env.kwargs.{k}={v}" for k, v in kwargs.items())]
+    )
+
+
+def env_for(algo):
+    return "env=pendulum" if "box" in fits()["algo"][algo]["actions"] else "env=cartpole"
+
+
+def rows_of(folder):
+    with (Path(folder) / "metrics.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [{k: v for k, v in row.items() if not k.startswith("time/")} for row in rows]
+
+
+def assert_same(a, b, where=""):
+    if isinstance(a, dict):
+        assert a.keys() == b.keys(), where
+        for key in a:
+            assert_same(a[key], b[key], f"{where}/{key}")
+    elif isinstance(a, list | tuple):
+        assert len(a) == len(b), where
+        for index, pair in enumerate(zip(a, b, strict=True)):
+            assert_same(*pair, f"{where}/{index}")
+    else:
+        assert torch.equal(a, b) if torch.is_tensor(a) else a == b, where
+
+
+def assert_same_run(a, b):
+    assert_same(read_checkpoint(a)["state_dict"], read_checkpoint(b)["state_dict"])
+    assert rows_of(a) == rows_of(b)
+
+
+class Killed(BaseException):
+    """Stands for kill -9: nothing catches it, and nothing is saved."""
+
+
+def kill_at(steps):
+    def listener(row):
+        if row["env_steps"] >= steps:
+            raise Killed
+
+    return listener
+
+
+def start(*arguments, cwd, **environment):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")} | environment
+    return subprocess.Popen(
+        [sys.executable, "-m", "manyhead", *map(str, arguments)],
+        cwd=cwd,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def command(*arguments, cwd, **environment):
+    """The exit code and output of `manyhead ARGUMENTS` in a process of its own."""
+    process = start(*arguments, cwd=cwd, **environment)
+    output, _ = process.communicate(timeout=600)
+    return process.returncode, output

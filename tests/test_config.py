@@ -1,0 +1,172 @@
+"""Composing and checking configs, and the commands around them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support import ROOT, build, command, config_of, iterate, run, toy
+
+from manyhead import get_algorithm
+from manyhead.cli.main import main
+from manyhead.errors import SettingError
+from manyhead.run.catalog import CONF, PIECES, fits, options
+from manyhead.run.compose import flattened
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("algo=pppo", "Did you mean 'ppo'"),
+        ("env=pendulm", "Did you mean 'pendulum'"),
+        ("algo.gama=0.9", "Did you mean 'algo.gamma'"),
+        ("step=9", "Did you mean 'steps'"),
+        ("+algo.learning_rat=1", "Did you mean 'algo.learning_rate'"),
+        ("+sed=1", "Did you mean 'seed'"),
+        ("algo.gamma=9.9", "algo.gamma=9.9 .* less than or equal to 1"),
+        ("algo.gamma=abc", "algo.gamma=abc .* number"),
+        ("algo.gamma=nan", "algo.gamma=nan"),
+        ("algo.epochs=true", "algo.epochs=true"),
+        ("algo=sac buffer.capacity=2.5", "buffer.capacity=2.5"),
+        ("steps=0", "steps=0"),
+        ("eval.every=-1", "eval.every=-1"),
+        ("actor.activation=rellu", "'relu'"),
+        ("measure.level=0.1", "measure=cvar"),
+        ("algo=ppo measure=cvar", "critic=quantile"),
+        ("algo=pg critic=scalar", "it has no critic"),
+        ("algo=ppo buffer=uniform", "latest rollout"),
+        ("algo=dqn env=pendulum", "maximises over a list"),
+        ("algo=sac exploration.log_std_init=0", "exploration.log_std_init is not a setting"),
+        ("env=cartpole exploration.std=1", "exploration=gaussian is for"),
+        ("env=gym", "set env.id"),
+        ("env=gym env.id=CartPol-v1", "Did you mean 'CartPole-v1'"),
+        ("env=gym env.id=nowhere:Thing", "No module named 'nowhere'"),
+        ("env.kwargs.gravity=1", "env.kwargs.*gravity"),
+        ("actor._target_=os.system", "MANYHEAD_ALLOW=os"),
+        ("actor._target_=manyhead.run.folder.Path", "not a subclass of Actor"),
+    ],
+)
+def test_a_mistake_is_refused_by_name_before_anything_is_written(tmp_path, overrides, message):
+    with pytest.raises(SettingError, match=message):
+        run(tmp_path / "run", overrides)
+    assert not (tmp_path / "run").exists()
+
+
+def test_numbers_are_taken_as_people_write_them():
+    algorithm = build("algo=sac steps=1e6 buffer.capacity=1e3 algo.learning_rate=3e-4")
+    assert (algorithm.task.steps, algorithm.replay.ring.size) == (1_000_000, 1000)
+
+
+def test_kwargs_and_wrappers_reach_the_environment():
+    wrapper = "env.wrappers=[{_target_:gymnasium.wrappers.TimeLimit,max_episode_steps:3}]"
+    algorithm = iterate(build("env.kwargs.g=2.5", wrapper), 1)
+    assert algorithm.task.env.backend.envs[0].unwrapped.g == 2.5
+    assert {episode.length for episode in algorithm.episodes} == {3}
+
+
+def test_a_swapped_piece_drops_the_old_ones_keys():
+    assert build("algo=tqc critic=categorical").critics.critics[0].support.numel() == 101
+    assert build("algo=sac env=cartpole").policy.exploration.temperature == 1
+
+
+PRESETS = sorted(path.relative_to(CONF / "tuned") for path in (CONF / "tuned").glob("*/*.yaml"))
+
+
+@pytest.mark.parametrize("preset", PRESETS, ids=str)
+def test_every_preset_applies_and_builds(preset):
+    pair = f"algo={preset.parent} env={preset.stem}"
+    assert flattened(config_of(pair, tiny=False)[0]) != flattened(
+        config_of(pair, "tuned=none", tiny=False)[0]
+    )
+    small = "buffer.capacity=1000" if fits()["algo"][str(preset.parent)]["buffer"] else ""
+    assert build(pair, small, "eval.count=1", tiny=False).task.steps > 0
+
+
+@pytest.mark.parametrize("env", sorted(set(options("env")) - {"gym", "atari"}))
+def test_every_environment_steps(env):
+    assert iterate(build(f"algo=random env={env}"), 1).env_steps == 24
+
+
+def test_the_table_of_fits_names_every_algorithm_and_only_real_pieces():
+    assert sorted(fits()["algo"]) == options("algo")
+    for entry in fits()["algo"].values():
+        for group in entry.keys() & set(PIECES):
+            assert set(entry[group]) <= set(options(group))
+            assert set(entry[group]) == set(options(group)) or entry["why"][group]
+
+
+@pytest.mark.parametrize(
+    ("name", "ours"), [("PPO", "ppo"), ("SimpleQ", "simple_q"), ("RNNSAC", "rnnsac")]
+)
+def test_algorithms_are_found_by_rllibs_names(name, ours):
+    cls, config = get_algorithm(name)
+    assert config["algo"]["name"] == ours and config["algo"]["_target_"].endswith(cls.__name__)
+    with pytest.raises(SettingError, match="Did you mean"):
+        get_algorithm(name + "x")
+
+
+def test_with_no_compiler_a_run_says_so_and_goes_on(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    assert run(tmp_path, "compile=true")["status"] == "finished"
+    assert caplog.text.count("no C++ compiler") == 1
+
+
+def test_only_a_long_run_is_compiled():
+    assert not build("compile=auto").update.compiled
+    assert build("compile=auto steps=1e7").update.compiled
+
+
+def test_a_run_leaves_a_whole_folder_and_a_summary(tmp_path):
+    (tmp_path / "mine.py").write_text("from toys import Aiming as Mine")
+    arguments = ["train", "algo=ppo", "env=gym", "env.id=mine:Mine", "steps=2e3"]
+    code, output = command(*arguments, cwd=tmp_path, MANYHEAD_ALLOW="")
+    (folder,) = (tmp_path / "outputs").iterdir()
+    assert code == 0 and "steps/s" in output and "Finished: 2,048 steps" in output, output
+    assert "Warning" not in output and "\r" not in output
+    files = {str(path.relative_to(folder)) for path in folder.rglob("[!.]*.*")}
+    assert files == {
+        "config.yaml",
+        "metrics.csv",
+        "learning_curve.png",
+        "result.json",
+        "checkpoints/last.ckpt",
+        "checkpoints/best.ckpt",
+    }
+    result = json.loads((folder / "result.json").read_text())
+    assert result["status"] == "finished" and len(result["returns"]) == 20
+    assert yaml.safe_load((folder / "config.yaml").read_text())["steps"] == 2000
+
+
+@pytest.mark.parametrize("mistake", ["algo.gama=1", "algo=x", "env=gym", "a=(", "resume=nowhere"])
+def test_a_mistake_exits_non_zero_without_a_traceback(tmp_path, mistake):
+    code, output = command("train", mistake, cwd=tmp_path)
+    assert code == 1 and output.startswith("error: ") and "Traceback" not in output, output
+    assert not list(tmp_path.glob("outputs/*"))
+
+
+def test_a_printed_config_trains_unchanged(tmp_path):
+    _, text = command("train", "algo=sac", "env=cartpole", "steps=50", "--cfg", "job", cwd=tmp_path)
+    # As a Windows editor saves it.
+    (tmp_path / "mine.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    code, output = command("train", "--config-dir", ".", "--config-name", "mine", cwd=tmp_path)
+    assert code == 0 and "Finished" in output, output
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["--help"], ["train", "--help"]])
+def test_help_and_list_import_nothing_heavy(arguments):
+    script = (
+        f"import sys; from manyhead.cli.main import main; main({arguments}); print(*sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert not {"torch", "hydra", "gymnasium"} & set(output.splitlines()[-1].split())
+
+
+def test_list_names_every_option(capsys):
+    main(["list"])
+    words = set(capsys.readouterr().out.split())
+    assert all(set(options(group)) <= words for group in ("algo", "env", *PIECES))
+
+
+def test_a_vector_environment_in_torch_trains():
+    assert iterate(build("algo=ppo", toy("TorchCounters")), 2).env_steps == 48
