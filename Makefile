@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := mujoco,box2d,atari,minatar,dev
 
-.PHONY: train test setup lint results
+.PHONY: train test setup lint results bench
 
 train: .venv/core.stamp
 	$(BIN)/python train.py algo=dppo env=pendulum
@@ -21,6 +21,15 @@ lint: setup
 # ONLY=ppo reruns the proofs whose names match; finished runs are kept.
 results: setup
 	$(BIN)/python -m proofs $(ONLY)
+
+# ONLY=peers reruns one table. The peers get an environment of their own.
+bench: setup .venv-peers/stamp
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv-peers/stamp: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q -r $<
+	touch $@
 
 .venv/core.stamp: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -138,7 +138,9 @@ def test_a_run_leaves_a_whole_folder_and_a_summary(tmp_path):
     assert yaml.safe_load((folder / "config.yaml").read_text())["steps"] == 2000
 
 
-@pytest.mark.parametrize("mistake", ["algo.gama=1", "algo=x", "env=gym", "a=(", "resume=nowhere"])
+@pytest.mark.parametrize(
+    "mistake", ["algo.gama=1", "algo=x", "env=gym", "a=(", "tuned=nome", "resume=nowhere"]
+)
 def test_a_mistake_exits_non_zero_without_a_traceback(tmp_path, mistake):
     code, output = command("train", mistake, cwd=tmp_path)
     assert code == 1 and output.startswith("error: ") and "Traceback" not in output, output

@@ -16,6 +16,7 @@ from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.ranges import Count, Fraction
 
+READ_AHEAD_NUMBERS = 2**18
 START = "at start/"  # marks the extras of the first row of a burn-in
 
 
@@ -48,6 +49,8 @@ class Replay(nn.Module):
             raise SettingError("buffer.device=cuda, but torch sees no CUDA device.")
         self.window = window
         self.ring = Ring(spec, copies, capacity, window.burn_in, extras, device)
+        # Rows to read in one go, which spreads the cost of each call over many small batches.
+        self.read_ahead = READ_AHEAD_NUMBERS // sum(field.size for field in spec.observations)
 
     def add(self, batch: Batch) -> None:
         self.ring.add(batch)
@@ -59,12 +62,20 @@ class Replay(nn.Module):
         self, batches: int, size: int, device: torch.device
     ) -> Iterator[tuple[np.ndarray, list[Tensors]]]:
         """The rows and the `read` of each batch in turn, drawn after the last one's `update`."""
-        for _ in range(batches):
-            rows, weights = self.draw(size)
-            yield (
-                rows,
-                [map_values(lambda t: t.to(device), part) for part in self.read(rows, weights)],
-            )
+        together = 1 if self.window.is_recurrent else max(1, self.read_ahead // size)
+        for start in range(0, batches, together):
+            count = min(together, batches - start)
+            rows, weights = self.draw(count * size)
+            parts = [map_values(lambda t: t.to(device), part) for part in self.read(rows, weights)]
+            if count == 1:
+                yield rows, parts
+                continue
+            split = [{name: tensor.split(size) for name, tensor in part.items()} for part in parts]
+            for index, drawn in enumerate(rows.reshape(count, size)):
+                yield (
+                    drawn,
+                    [{name: chunks[index] for name, chunks in part.items()} for part in split],
+                )
 
     def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows that are steps, and their importance weights."""
@@ -136,6 +147,7 @@ class PrioritizedReplay(Replay):
         self.alpha, self.betas, self.anneal_steps = alpha, (beta, final_beta), anneal_steps
         self.beta = beta
         self.normalize = normalize
+        self.read_ahead = 0  # each draw depends on the last one's errors
         self.tree = PriorityTree(self.ring.size)
         self.highest = 1.0  # what new steps get, so that each is soon seen
 

@@ -11,6 +11,7 @@ from manyhead.errors import ManyheadError, did_you_mean
 COMMANDS = {
     "train": ("train", "Train an agent, resume a run, or sweep"),
     "list": ("listing", "Show the algorithms, environments and pieces, and what fits what"),
+    "import-border": ("import_border", "Turn Border's YAML files into a config of ours"),
 }
 
 

@@ -69,7 +69,7 @@ def job(composed: Any) -> float | None:
     """One job of Hydra's."""
     from hydra.core.hydra_config import HydraConfig
 
-    from manyhead.run.compose import key_of, plain
+    from manyhead.run.compose import key_of, plain, require_preset
     from manyhead.run.targets import require_allowed_config
 
     hydra = HydraConfig.get()
@@ -77,6 +77,8 @@ def job(composed: Any) -> float | None:
     typed = [key_of(override) for override in hydra.overrides.task]
     try:
         config = plain(composed)
+        if "tuned" in typed:
+            require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
         # Another primary config may be a stranger's stored one.
         require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
         from manyhead.run.training import train

@@ -1,16 +1,17 @@
 """Running a policy in this process."""
 
+from copy import deepcopy
 from functools import partial
 from typing import Any, get_args
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.env import Env, Episode
 from manyhead.envs.spec import Arrays
-from manyhead.ops.graph import Graph
+from manyhead.ops.graph import Graph, Value
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import MEMORY, Mode, Policy
 
@@ -22,39 +23,50 @@ class LocalCollector:
 
     def __init__(self, env: Env, policy: Policy, seed: int) -> None:
         self.env, self.policy = env, policy
-        self.acts = {mode: Graph(partial(policy.act, mode=mode), policy) for mode in get_args(Mode)}
+        self.actuator = nn.ModuleDict({"policy": policy, "codec": deepcopy(env.codec)})
+        self.acts = {
+            mode: Graph(partial(self._act, mode), self.actuator) for mode in get_args(Mode)
+        }
         self.graphs = [self.acts["explore"]]  # the ones worth compiling
         self.state, self.tick = policy.initial(env.count), 0
         env.reset(seed)
 
+    def _act(self, mode: Mode, obs: Tensors, first: Tensor, state: Tensors) -> tuple[Value, ...]:
+        action, extras, changes = self.policy.act(obs, first, state, mode)
+        return action, self.actuator["codec"].forward(action), extras, changes
+
     @torch.no_grad()
     def collect(self, steps: int, mode: Mode = "explore") -> tuple[Batch, list[Episode]]:
         env, act, device = self.env, self.acts[mode], self.policy.risk.device
+        if device.type != "cpu":
+            self.actuator["codec"].to(device)
+        wrap = torch.from_numpy if device.type == "cpu" else partial(torch.tensor, device=device)
         state = map_values(lambda tensor: tensor.to(device), self.state)
         obs, next_obs = self._empty_obs(steps), self._empty_obs(steps)
+        columns = env.spec.continuous_size + len(env.spec.choices)
+        actions = np.empty((steps, env.count, columns), np.float32)
         reward = np.empty((steps, env.count), np.float32)
         terminated, truncated, first, valid = np.empty((len(FLAGS), steps, env.count), bool)
         noted: dict[str, list[Tensor]] = {}
-        actions, episodes = [], []
+        episodes = []
         for time in range(steps):
-            first[time] = env.first
-            is_first = torch.from_numpy(env.first).to(device)
+            first[time], is_first, seen = env.first, wrap(env.first), {}
+            for name, array in env.obs.items():
+                obs[name][time], seen[name] = array, wrap(array)
             if state:
                 state = self.policy.renew(state, is_first, self.tick)
-            action, extras, changes = act(tensors(env.obs, device), is_first, state)
+            action, decoded, extras, changes = act(seen, is_first, state)
             if state:
                 extras |= {name: state[name] for name in (MEMORY, RISK) if name in state}
                 state |= changes
             for name, extra in extras.items():
                 noted.setdefault(name, []).append(extra)
-            for name, array in env.obs.items():
-                obs[name][time] = array
-            outcome, ended = env.step(action)
+            actions[time] = action = action.numpy(force=True)
+            outcome, ended = env.step_decoded(action, decoded)
             for name, array in outcome.next_obs.items():
                 next_obs[name][time] = array
             reward[time], valid[time] = outcome.reward, outcome.valid
             terminated[time], truncated[time] = outcome.terminated, outcome.truncated
-            actions.append(action)
             episodes += ended
             self.tick += 1
         self.state = state
@@ -62,9 +74,8 @@ class LocalCollector:
         batch = Batch(
             obs=tensors(obs, device),
             next_obs=tensors(next_obs, device),
-            action=torch.stack(actions),
             extras={name: torch.stack(values) for name, values in noted.items()},
-            **tensors(flags | {"reward": reward}, device),
+            **tensors(flags | {"reward": reward, "action": actions}, device),
         )
         return batch, episodes
 

@@ -76,6 +76,8 @@ def episode_seed(seed: int, copy: int, episode: int) -> int:
 
 
 def to_numpy(value: Any) -> np.ndarray:
+    if type(value) is np.ndarray:
+        return value
     return value.detach().cpu().numpy() if hasattr(value, "detach") else np.asarray(value)
 
 

@@ -36,6 +36,8 @@ class Copies(Backend):
         self.observation_space = self.envs[0].observation_space
         self.action_space = self.envs[0].action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
+        self.all_valid = np.ones(count, bool)
+        self.is_flat = not self.spec.actions[0].path
         self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
 
     def reset(self, seed: int) -> Arrays:
@@ -51,14 +53,13 @@ class Copies(Backend):
 
     def step(self, actions: Arrays) -> Outcome:
         next_obs = self._empty()
-        reward = np.empty(self.count)
-        terminated, truncated = np.empty(self.count, bool), np.empty(self.count, bool)
-        infos = {}
+        rewards, terminals, time_outs, infos = [], [], [], {}
         for copy in range(self.count):
-            reward[copy], terminated[copy], truncated[copy], info = self._advance(
-                copy, actions, next_obs
-            )
-            if terminated[copy] or truncated[copy]:
+            reward, terminated, truncated, info = self._advance(copy, actions, next_obs)
+            rewards.append(reward)
+            terminals.append(terminated)
+            time_outs.append(truncated)
+            if terminated or truncated:
                 infos[copy] = numbers_in(info)
         self.history.append(actions)
         self.obs = next_obs
@@ -69,8 +70,8 @@ class Copies(Backend):
                 self._begin(copy, self.obs)
             for _ in range(len(self.history) - max(self.lengths)):
                 self.history.popleft()
-        valid = np.ones(self.count, bool)
-        return Outcome(next_obs, reward, terminated, truncated, valid, self.obs, infos)
+        flags = np.array(terminals, bool), np.array(time_outs, bool), self.all_valid
+        return Outcome(next_obs, np.array(rewards, float), *flags, self.obs, infos)
 
     def _empty(self) -> Arrays:
         return {
@@ -87,12 +88,19 @@ class Copies(Backend):
         self._write(copy, result[0], obs)
 
     def _advance(self, copy: int, actions: Arrays, obs: Arrays) -> tuple[float, bool, bool, Any]:
-        action = {name: array[copy].copy() for name, array in actions.items()}
-        result: Any = self.envs[copy].step(nest(self.spec.actions, action))
+        # Copies, because the environment may change its argument and the history must not.
+        if self.is_flat:
+            action = actions["action"][copy]
+            action = action.copy() if action.ndim else action
+        else:
+            action = nest(
+                self.spec.actions, {k: array[copy].copy() for k, array in actions.items()}
+            )
+        result: Any = self.envs[copy].step(action)
         if len(result) != 5:
             raise EnvError("step() must return (observation, reward, terminated, truncated, info).")
         observation, reward, terminated, truncated, info = result
-        reward = reward.item() if hasattr(reward, "item") else reward
+        reward = float(reward) if isinstance(reward, (float, int)) else reward.item()
         self.lengths[copy] += 1
         self.rewards[copy] += reward
         self._write(copy, observation, obs)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor
 
+from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.backend import Backend, NotRestorable, Outcome
 from manyhead.envs.spec import MASK, Arrays, Spec
@@ -60,22 +61,29 @@ class Env:
 
     def step(self, action: Tensor) -> tuple[Outcome, list[Episode]]:
         """Step every copy with the policy's [B, columns] action; also gives the episodes ended."""
-        self.steps += 1
         action = action.cpu()
-        if np.isnan(action.numpy()).any():
+        return self.step_decoded(action.numpy(), self.codec.forward(action))
+
+    def step_decoded(self, action: np.ndarray, decoded: Tensors) -> tuple[Outcome, list[Episode]]:
+        """As `step`, for a caller that has applied `codec` itself."""
+        self.steps += 1
+        if not _is_tame(action) and np.isnan(action).any():
             raise EnvError(
                 f"Step {self.steps}: the policy's action is NaN, so training has diverged. "
                 "Try a lower algo.learning_rate."
             )
-        decoded = self.codec.forward(action)
-        outcome = self.backend.step({name: part.numpy() for name, part in decoded.items()})
-        self._require(np.abs(outcome.reward) <= LARGEST, "the reward", outcome.reward)
+        outcome = self.backend.step(
+            {name: part.numpy(force=True) for name, part in decoded.items()}
+        )
+        if not _is_tame(outcome.reward):
+            self._require(np.abs(outcome.reward) <= LARGEST, "the reward", outcome.reward)
         self._check(outcome.next_obs)
         if outcome.obs is not outcome.next_obs:
             self._check(outcome.obs)
         done = outcome.terminated | outcome.truncated
-        # Only a copy that has yet to reset shows its last observation, where no move need be legal.
-        self._check_masks(outcome.obs, live=~done | (outcome.obs is not outcome.next_obs))
+        if self.spec.masks:
+            # A copy that has yet to reset shows its last observation, where no move need be legal.
+            self._check_masks(outcome.obs, live=~done | (outcome.obs is not outcome.next_obs))
         self.obs, self.first = outcome.obs, done | ~outcome.valid
         self.returns += outcome.reward
         self.lengths += outcome.valid
@@ -94,7 +102,7 @@ class Env:
     def _check(self, obs: Arrays) -> None:
         for field in self.spec.observations:
             value = obs[field.name]
-            if value.dtype == np.float32:
+            if value.dtype.kind == "f" and not _is_tame(value):
                 self._require(np.isfinite(value), f"observation '{field.name}'", value)
             elif field.kind == "discrete":
                 value = value.reshape(self.count, -1)
@@ -145,6 +153,11 @@ class Env:
 
     def close(self) -> None:
         self.backend.close()
+
+
+def _is_tame(values: np.ndarray) -> bool:
+    """A quick test in one call. If it passes, every value is finite and fits float32."""
+    return bool(np.vdot(values, values) < LARGEST)
 
 
 def _narrowed(spec: Spec, low: float, high: float) -> Spec:

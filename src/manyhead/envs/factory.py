@@ -11,6 +11,7 @@ EXTRAS = {
     "gymnasium.envs.mujoco": ("mujoco", ["mujoco", "imageio"]),
     "gymnasium.envs.box2d": ("box2d", ["Box2D", "pygame"]),
     "ale_py": ("atari", ["ale_py"]),
+    "envpool": ("envpool", ["envpool"]),
     "minatar": ("minatar", ["minatar"]),
 }
 

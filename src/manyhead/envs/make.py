@@ -15,6 +15,7 @@ from manyhead.envs.classic import BATCHED
 from manyhead.envs.copies import Copies
 from manyhead.envs.env import Env
 from manyhead.envs.factory import make_single, require_extra
+from manyhead.envs.pool import Pool
 from manyhead.envs.vector import Vector
 from manyhead.envs.workers import Workers
 from manyhead.errors import SettingError, did_you_mean
@@ -29,7 +30,7 @@ class EnvMaker:
     count: Count = 1
     kwargs: dict[str, Any] = field(default_factory=dict)
     wrappers: Sequence[Any] = ()  # each takes an environment and returns one
-    backend: Literal["copies", "vector", "batched"] = "copies"
+    backend: Literal["copies", "vector", "batched", "envpool"] = "copies"
     workers: Whole = 0
     timeout: Positive = 60.0
     privileged: tuple[str, ...] = ()
@@ -60,7 +61,7 @@ class EnvMaker:
         is_stock = not (self.kwargs or self.wrappers or self.workers)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
             return Vector(BATCHED[self.id](count))
-        source = _find(self.id)
+        source: Any = None if self.backend == "envpool" else _find(self.id)
         if make_vector := self._vector_constructor(source):
             if self.workers:
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
@@ -78,6 +79,8 @@ class EnvMaker:
         )
 
     def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
+        if self.backend == "envpool":
+            return partial(Pool, self.id)
         if not isinstance(source, EnvSpec):
             return source if issubclass(source, VectorEnv) else None
         if source.entry_point is not None and self.backend != "vector":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from hydra import compose as hydra_compose
@@ -55,6 +56,18 @@ def compose(overrides: Sequence[str] = ()) -> Config:
         return plain(_compose(overrides))
     except HydraException as error:
         raise explained(error, overrides) from None
+
+
+def require_preset(name: str, sources: Sequence[Any]) -> None:
+    """Presets are optional, so Hydra would pass over a misspelt one in silence."""
+    folders = [Path(source.path) / "tuned" for source in sources if source.schema == "file"]
+    known = {
+        path.relative_to(folder).with_suffix("").as_posix()
+        for folder in folders
+        for path in folder.rglob("*.yaml")
+    }
+    if name not in known:
+        raise SettingError(f"There is no tuned={name}. {did_you_mean(name, known)}")
 
 
 def get_algorithm(name: str) -> tuple[type, Config]:

@@ -29,9 +29,11 @@ def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
     return "cpu" if wanted == "cpu" else "cuda"
 
 
-def should_compile(algorithm: Algorithm, settings: Settings) -> bool:
+def should_compile(algorithm: Algorithm, settings: Settings, accelerator: str) -> bool:
     """From the config alone, never from timings: compiled and eager code round differently."""
     wanted = settings.compile
+    if accelerator == "cuda":
+        return bool(wanted)  # capturing a CUDA graph takes no time to speak of, so auto does
     if wanted == "auto":
         acts = settings.steps / algorithm.task.env.count
         updates = settings.steps * algorithm.workload().updates + acts / ACTS_WORTH_ONE_UPDATE

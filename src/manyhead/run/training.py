@@ -86,7 +86,7 @@ class Run:
         )
         self.algorithm: Algorithm = make_algorithm(task)
         self.accelerator = choose_accelerator(self.algorithm, settings)
-        config["compile"] = should_compile(self.algorithm, settings)
+        config["compile"] = should_compile(self.algorithm, settings, self.accelerator)
         if config["compile"]:
             self.algorithm.compile_graphs()
         count = env.count if settings.eval.count == "auto" else settings.eval.count

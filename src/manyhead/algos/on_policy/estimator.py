@@ -5,6 +5,7 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from manyhead.algos.on_policy.rollout import CRITIC_MEMORY
 from manyhead.batch import Batch, Tensors
@@ -101,4 +102,13 @@ class Estimator(nn.Module):
     def loss(self, view: Tensors, data: Tensors) -> tuple[Tensor, Tensor]:
         """The critic's loss and value for each row."""
         embedding, _ = self.critic.reader.forward(view, data.get(CRITIC_MEMORY), data["first"])
-        return self.critic.loss(embedding, None, Returns(data["target"], ascending=True))
+        if len(embedding) <= MOST_ROWS:
+            return self._loss(embedding, data["target"])
+        # In parts, each recomputed for its gradient, so that one part's tables exist at a time.
+        parts = zip(embedding.split(MOST_ROWS), data["target"].split(MOST_ROWS), strict=True)
+        results = [checkpoint(self._loss, *part, use_reentrant=False) for part in parts]
+        losses, values = zip(*results, strict=True)
+        return torch.cat(losses), torch.cat(values)
+
+    def _loss(self, embedding: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        return self.critic.loss(embedding, None, Returns(target, ascending=True))

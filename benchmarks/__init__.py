@@ -1,0 +1,1 @@
+"""Timings and memory, against Stable-Baselines3 and SBX: `make bench`."""

@@ -1,0 +1,42 @@
+"""Runs benchmarks, and rewrites their tables in docs/performance.md. Keep the machine idle."""
+
+import re
+from argparse import ArgumentParser
+
+from benchmarks.atari_memory import atari_memory
+from benchmarks.growth import copies_growth, replay_growth
+from benchmarks.race import ROOT, against_peers, quantile_speed
+from benchmarks.whole_runs import memory_and_length, time_to_solved
+
+PAGE = ROOT / "docs" / "performance.md"
+TABLES = {
+    "peers": against_peers,
+    "solved": time_to_solved,
+    "quantiles": quantile_speed,
+    "length": memory_and_length,
+    "replay": replay_growth,
+    "copies": copies_growth,
+    "atari": atari_memory,
+}
+
+
+def main() -> None:
+    parser = ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"of: {', '.join(TABLES)}; by default all")
+    parser.add_argument("--gpu", action="store_true", help="only print the peers table, on a GPU")
+    arguments = parser.parse_args()
+    if arguments.gpu:
+        print(*against_peers(["trainer=gpu"]), sep="\n")
+        return
+    for name in arguments.tables or TABLES:
+        table = ""
+        for line in TABLES[name]():
+            print(line, flush=True)
+            table += f"{line}\n"
+        marker = f"<!-- {name} -->\n"
+        page = re.sub(rf"{marker}(\|.*\n)*", marker + table, PAGE.read_text(encoding="utf-8"))
+        PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

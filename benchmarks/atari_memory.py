@@ -1,0 +1,33 @@
+"""The memory of IQN on Seaquest with a full buffer, and of saving it. Needs 8 GB, and as much disk."""
+
+import resource
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.floor import build
+from manyhead.run.checkpoint import write_checkpoint
+
+
+def atari_memory() -> Iterator[str]:
+    """Real play is added over and over: emulating a million steps would take a quarter of an hour."""
+    with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
+        algorithm: Any = build(
+            "algo=iqn env=seaquest buffer=prioritized compile=false".split(), stack
+        )
+        batch, _ = algorithm.collector.collect(1000, "uniform")
+        empty = psutil.Process().memory_info().rss
+        while algorithm.replay.ring.heads[0] < algorithm.replay.ring.length:
+            algorithm.replay.add(batch)
+        full = psutil.Process().memory_info().rss
+        algorithm.env_steps = algorithm.warmup
+        algorithm.training_step()
+        write_checkpoint(algorithm.state_dict(), Path(folder) / "last.ckpt")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    yield from ("| IQN on Seaquest, prioritised | GB |", "|---|--:|")
+    yield f"| The buffer, full at {algorithm.replay.ring.size:,} rows | {(full - empty) / 1e9:.2f} |"
+    yield f"| The whole process at its peak, through an update and a save | {peak / 1e9:.2f} |"

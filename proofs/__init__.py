@@ -1,0 +1,1 @@
+"""The learning proof of every algorithm: `make results`."""

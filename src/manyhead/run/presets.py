@@ -1,0 +1,33 @@
+"""Writing a config that a user can train, edit and override."""
+
+import shlex
+from pathlib import Path
+
+import yaml
+
+from manyhead.errors import SettingError
+from manyhead.run.catalog import Config, options
+from manyhead.run.folder import replacing
+
+
+def write_preset(values: Config, path: Path, comment: str) -> str:
+    """Write dotted `values` as a primary config, and return the command that trains it.
+
+    It holds only what differs from its groups' defaults, so `env=` and the rest can still be given.
+    """
+    if path.suffix != ".yaml" or path.stem == "train":
+        raise SettingError(f"{path}: Hydra needs a name that ends in .yaml and is not train.yaml.")
+    choices = {key: value for key, value in values.items() if options(key)} | {"tuned": "none"}
+    overrides = [{f"override {group}": choice} for group, choice in choices.items()]
+    config: Config = {"defaults": ["train", "_self_", *overrides]}
+    for key in (key for key in values if key not in choices):
+        *sections, name = key.split(".")
+        node = config
+        for section in sections:
+            node = node.setdefault(section, {})
+        node[name] = values[key]
+    with replacing(path) as file:
+        file.write(f"# {comment}\n{yaml.safe_dump(config, sort_keys=False)}".encode())
+    return shlex.join(
+        ["manyhead", "train", "--config-dir", str(path.parent), "--config-name", path.stem]
+    )

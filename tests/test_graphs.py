@@ -1,0 +1,93 @@
+"""Compiled updates, and placement on other devices."""
+
+import pytest
+import torch
+from support import Killed, assert_same_run, build, env_for, iterate, kill_at, run
+
+from manyhead import load_policy
+from manyhead.batch import map_values
+from manyhead.errors import SettingError
+from manyhead.ops.graph import Graph, compiler_available
+from manyhead.run.catalog import options
+from manyhead.run.resuming import resume
+
+needs_compiler = pytest.mark.skipif(not compiler_available(), reason="no C++ compiler")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    "overrides",
+    ["algo=dppo measure=cvar algo.schedule=adaptive", "algo=sac", "algo=dqn env=cartpole"],
+)
+def test_compiled_and_eager_updates_agree(overrides):
+    eager, compiled = (iterate(build(overrides, f"compile={flag}"), 4) for flag in (False, True))
+    assert all(graph._kernel is not None for graph in compiled.graphs)
+    fresh = dict(build(overrides).named_parameters())
+    for name, weight in eager.named_parameters():
+        assert not torch.equal(weight, fresh[name]), name
+        torch.testing.assert_close(compiled.get_parameter(name), weight, atol=2e-5, rtol=1e-3)
+
+
+@needs_compiler
+def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
+    overrides = "algo=sac compile=true checkpoint.every=72"
+    run(tmp_path / "whole", overrides)
+    with pytest.raises(Killed):
+        run(tmp_path / "broken", overrides, listeners=[kill_at(120)])
+    resume(tmp_path / "broken")
+    assert_same_run(tmp_path / "whole", tmp_path / "broken")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        *(f"algo={algo} {env_for(algo)}" for algo in options("algo")),
+        "algo=dppo exploration=gsde critic=implicit measure=conditioned_wang algo.schedule=adaptive",
+    ],
+)
+def test_graphs_stay_on_their_device_and_never_wait_for_it(overrides, monkeypatch):
+    """Meta tensors hold no values, so reading one fails, as does mixing one with the CPU's."""
+    algorithm, calls, call = build(overrides), {}, Graph.__call__
+    monkeypatch.setattr(
+        Graph, "__call__", lambda g, *args: (calls.update({g: args}), call(g, *args))[1]
+    )
+    iterate(algorithm, 3)
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    algorithm.to("meta")
+    algorithm.collector.actuator.to("meta")
+
+    def on_meta(value):
+        return map_values(on_meta, value) if isinstance(value, dict) else value.to("meta")
+
+    for graph, arguments in calls.items():
+        first = graph.function(*map(on_meta, arguments))[0]
+        assert all(t.is_meta for t in (first.values() if isinstance(first, dict) else [first]))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_asking_for_a_missing_gpu_is_refused():
+    with pytest.raises(SettingError, match="no CUDA device"):
+        build("trainer.accelerator=gpu")
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    "overrides", ["algo=dppo", "algo=sac buffer.device=cuda", "algo=iqn env=cartpole"]
+)
+def test_cuda_graphs_agree_with_eager_resume_and_deploy(tmp_path, overrides):
+    overrides += " trainer=gpu checkpoint.every=72"
+    eager = run(tmp_path / "eager", overrides)
+    whole = run(tmp_path / "whole", overrides, "compile=true")
+    assert whole["return_mean"] == pytest.approx(eager["return_mean"], rel=0.1)
+    with pytest.raises(Killed):
+        run(tmp_path / "broken", overrides, "compile=true", listeners=[kill_at(120)])
+    resume(tmp_path / "broken")
+    assert_same_run(tmp_path / "whole", tmp_path / "broken")
+    assert load_policy(tmp_path / "whole").policy.risk.is_cpu
+
+
+def test_envpool_trains_and_evaluates(tmp_path):
+    pytest.importorskip("envpool")
+    results = [run(tmp_path / name, "algo=ppo env=cartpole env.backend=envpool") for name in "ab"]
+    assert results[0]["returns"] == results[1]["returns"] and min(results[0]["returns"]) >= 8
