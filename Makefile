@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := mujoco,box2d,atari,minatar,dev
+EXTRAS := mujoco,box2d,atari,minatar,video,export,tensorboard,dashboard,dev
 
 .PHONY: train test setup lint results bench
 

@@ -1,4 +1,4 @@
-"""The memory of IQN on Seaquest with a full buffer, and of saving it. Needs 8 GB, and as much disk."""
+"""The memory of IQN on Seaquest with a full buffer. Needs 8 GB of memory, and as much disk."""
 
 import resource
 import tempfile
@@ -14,10 +14,10 @@ from manyhead.run.checkpoint import write_checkpoint
 
 
 def atari_memory() -> Iterator[str]:
-    """Real play is added over and over: emulating a million steps would take a quarter of an hour."""
+    """Real play is added over and over, which spares emulating a million steps."""
     with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
         algorithm: Any = build(
-            "algo=iqn env=seaquest buffer=prioritized compile=false".split(), stack
+            ["algo=iqn", "env=seaquest", "buffer=prioritized", "compile=false"], stack
         )
         batch, _ = algorithm.collector.collect(1000, "uniform")
         empty = psutil.Process().memory_info().rss
@@ -29,5 +29,5 @@ def atari_memory() -> Iterator[str]:
         write_checkpoint(algorithm.state_dict(), Path(folder) / "last.ckpt")
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     yield from ("| IQN on Seaquest, prioritised | GB |", "|---|--:|")
-    yield f"| The buffer, full at {algorithm.replay.ring.size:,} rows | {(full - empty) / 1e9:.2f} |"
+    yield f"| A full buffer of {algorithm.replay.ring.size:,} rows | {(full - empty) / 1e9:.2f} |"
     yield f"| The whole process at its peak, through an update and a save | {peak / 1e9:.2f} |"

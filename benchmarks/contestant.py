@@ -20,7 +20,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.started = time.perf_counter()
 
-    def lap(self, _: Any = None) -> None:
+    def lap(self, *_: Any) -> None:
         """Report the stretch just run, and wait to be asked for the next."""
         print(REPLY, time.perf_counter() - self.started, flush=True)
         if not sys.stdin.readline():

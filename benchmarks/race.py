@@ -42,7 +42,7 @@ class Contestant:
 
 
 def medians(contestants: Sequence[Contestant]) -> list[float]:
-    """Steps per second of each. Its first two stretches fill buffers and compile, and are dropped."""
+    """Steps per second of each, after two stretches that fill buffers and compile."""
     try:
         for contestant in contestants:
             contestant.seconds()

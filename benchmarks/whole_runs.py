@@ -62,7 +62,8 @@ RUNS = {
     "PPO, 50,000 steps": "algo=ppo env=pendulum steps=5e4",
     "PPO, 500,000 steps": "algo=ppo env=pendulum steps=5e5",
     "DPPO, 200 quantiles, 512 × 2,048 steps in one minibatch": "algo=dppo env=pendulum steps=1 "
-    "env.count=512 algo.steps_per_env=2048 algo.batch_count=1 algo.epochs=1 critic.quantile_count=200",
+    "env.count=512 algo.steps_per_env=2048 algo.batch_count=1 algo.epochs=1 "
+    "critic.quantile_count=200",
 }
 
 

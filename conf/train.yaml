@@ -1,5 +1,6 @@
 # Later entries win, and the command line beats all. An algorithm fills the slots that it uses.
 defaults:
+  - launch
   - _self_
   - net: auto
   - actor: null
@@ -13,7 +14,7 @@ defaults:
   - algo: dppo
   - env: pendulum
   - optional tuned: ${algo}/${env}
-  - override hydra/job_logging: none
+  - search: null
 
 seed: 0
 steps: 1_000_000  # environment steps; the last iteration may pass them
@@ -47,13 +48,3 @@ env:  # docs/environments.md explains these
   reward_clip: null
   stacked_frames: 1
   restore: true
-
-hydra:
-  output_subdir: null
-  hydra_logging:
-    root: {level: WARNING}
-    loggers: {hydra: {level: INFO}, hydra_plugins: {level: INFO}}
-  run:
-    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_${algo.name}_${env.name}
-  sweep:
-    dir: outputs/${now:%Y-%m-%d_%H-%M-%S-%f}_sweep

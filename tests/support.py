@@ -9,9 +9,9 @@ from pathlib import Path
 
 import torch
 
-from manyhead.run.catalog import fits
+from manyhead.run.catalog import fits, flattened
 from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.compose import compose, flattened, key_of
+from manyhead.run.compose import compose, key_of
 from manyhead.run.folder import RunFolder
 from manyhead.run.training import Run, train
 
@@ -115,7 +115,7 @@ class Killed(BaseException):
 
 
 def kill_at(steps):
-    def listener(row):
+    def listener(row, returns):
         if row["env_steps"] >= steps:
             raise Killed
 

@@ -155,7 +155,7 @@ def test_batched_tasks_equal_gymnasiums_step_by_step(env_id):
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setattr("manyhead.envs.factory.find_spec", lambda name: None)
+    monkeypatch.setattr("manyhead.extras.find_spec", lambda name: None)
     with pytest.raises(SettingError, match=r"pip install .*\[mujoco\]"):
         build("algo=ppo env=hopper")
 

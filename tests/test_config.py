@@ -11,8 +11,7 @@ from support import ROOT, build, command, config_of, iterate, run, toy
 from manyhead import get_algorithm
 from manyhead.cli.main import main
 from manyhead.errors import SettingError
-from manyhead.run.catalog import CONF, PIECES, fits, options
-from manyhead.run.compose import flattened
+from manyhead.run.catalog import CONF, PIECES, fits, flattened, options
 
 
 @pytest.mark.parametrize(

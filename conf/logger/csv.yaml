@@ -1,2 +1,3 @@
 # Only the run folder: nothing leaves the machine.
+_target_: manyhead.run.loggers.logger.Logger
 name: csv

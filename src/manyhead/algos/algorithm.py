@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
+import torch
 from lightning.pytorch import LightningModule
+from torch import Tensor
 
 from manyhead.batch import Batch, Tensors
-from manyhead.collect.local import LocalCollector
+from manyhead.collect.local import LocalCollector, tensors
 from manyhead.envs.env import Env, Episode
+from manyhead.nets.net import Reader
 from manyhead.ops.adam import Adam
 from manyhead.ops.graph import Graph, Value
 from manyhead.ops.streams import RandomStream, derive_seed
@@ -106,6 +109,17 @@ class Algorithm(LightningModule, ABC):
             self.metrics = self.learn(batch)
         self.env_steps += int(batch.valid.sum())
         self.iterations += 1
+
+    def predicted_returns(self) -> Tensor | None:
+        """Equally likely returns that a critic expects from the copies' present states."""
+        return None
+
+    def present(self, reader: Reader) -> tuple[Tensors, Tensor]:
+        """The view of the copies' present observations, and its embedding from an empty memory."""
+        env = self.task.env
+        view = self.policy.view(tensors(env.obs, self.device), self.policy.initial(env.count))
+        memory = torch.zeros(env.count, reader.memory_size, device=self.device)
+        return view, reader.forward(view, memory)[0]
 
     def graph(self, function: Callable[..., Sequence[Value]]) -> Graph:
         """`function`, to be compiled if the run is; see `Graph` for what it may do."""

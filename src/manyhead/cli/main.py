@@ -11,6 +11,11 @@ from manyhead.errors import ManyheadError, did_you_mean
 COMMANDS = {
     "train": ("train", "Train an agent, resume a run, or sweep"),
     "list": ("listing", "Show the algorithms, environments and pieces, and what fits what"),
+    "eval": ("evaluate", "Show a policy's return statistics"),
+    "record": ("record", "Film a policy"),
+    "export": ("export", "Write a policy as ONNX or torch.export"),
+    "compare": ("compare", "Compare runs over their seeds"),
+    "dashboard": ("dashboard", "Save our dashboard to a wandb project"),
     "import-border": ("import_border", "Turn Border's YAML files into a config of ours"),
 }
 

@@ -9,6 +9,7 @@ usage: manyhead train [OVERRIDE ...]        (or: python train.py [OVERRIDE ...])
   tuned=none                                turn off the preset for this algorithm and environment
   resume=outputs/RUN [steps=2e6]            carry a run on, or extend it
   -m algo=ppo,dppo seed=0,1,2               run every combination
+  -m search=dppo search.trials=30           search with Optuna
   --cfg job                                 print every key with its value, and do not train
   --config-dir DIR                          add your own configs
   --hydra-help                              show Hydra's other flags
@@ -49,14 +50,17 @@ def _resume(path: str, overrides: list[str]) -> None:
 
 def _run_hydra(arguments: list[str]) -> None:
     import hydra
+    from hydra.core.plugins import Plugins
     from hydra.errors import HydraException
 
     from manyhead.run.catalog import CONF
     from manyhead.run.compose import as_hydra_reads_it, explained
     from manyhead.run.targets import allowed_packages
+    from manyhead.search.plugin import SearchSweeper
 
     arguments = [as_hydra_reads_it(argument) for argument in arguments]
     whitelist = [f"{package}.*" for package in allowed_packages()]
+    Plugins.instance().register(SearchSweeper)
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
     try:
@@ -66,29 +70,43 @@ def _run_hydra(arguments: list[str]) -> None:
 
 
 def job(composed: Any) -> float | None:
-    """One job of Hydra's."""
+    """One job of Hydra's: a run, or a trial of a search."""
     from hydra.core.hydra_config import HydraConfig
-
-    from manyhead.run.compose import key_of, plain, require_preset
-    from manyhead.run.targets import require_allowed_config
 
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
-    typed = [key_of(override) for override in hydra.overrides.task]
     try:
-        config = plain(composed)
-        if "tuned" in typed:
-            require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
-        # Another primary config may be a stranger's stored one.
-        require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
-        from manyhead.run.training import train
-
-        result = train(config, folder, typed)
+        return _job(composed, hydra, folder)
     except ManyheadError as error:
+        if hydra.mode and hydra.mode.name == "MULTIRUN":
+            raise  # Hydra goes on with the other jobs, and then says which failed
         sys.exit(f"error: {error}")  # here, or Hydra would add a line of its own
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; a refused run leaves it empty
+
+
+def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
+    from manyhead.run.compose import key_of, plain, require_preset
+    from manyhead.run.targets import require_allowed_config
+
+    config, typed = plain(composed), [key_of(override) for override in hydra.overrides.task]
+    if "tuned" in typed:
+        require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
+    # Another primary config may be a stranger's stored one.
+    require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
+    if hydra.mode.name == "MULTIRUN" and config.get("logger", {}).get("group", "") is None:
+        config["logger"]["group"] = Path(hydra.sweep.dir).resolve().name
+    if search := config.pop("search", None):
+        if search["trial"] is None:
+            raise SettingError("search= runs many trials, so it needs -m: manyhead train -m ...")
+        from manyhead.search.trial import run_trial
+
+        run_trial(config, search | {"storage": hydra.sweeper.storage}, folder, typed)
+        return None
+    from manyhead.run.training import train
+
+    result = train(config, folder, typed)
     _summarize(result, folder)
     return result["return_mean"]
 
@@ -100,7 +118,7 @@ def _summarize(result: dict[str, Any], folder: Path) -> None:
     print(f"{status}: {steps:,} steps in {seconds:.1f} s.")
     if result["returns"]:
         print(
-            f"Return {result['return_mean']:.1f} ± {result['return_std']:.1f} (mean ± standard "
+            f"Return {result['return_mean']:.6g} ± {result['return_std']:.3g} (mean ± standard "
             f"deviation) over {len(result['returns'])} evaluation episodes."
         )
     print(f"Run folder: {folder}", flush=True)

@@ -1,5 +1,6 @@
 """Measuring a policy on episodes of its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +24,18 @@ class Evaluation:
 
 @torch.no_grad()
 def evaluate(
-    policy: Policy, env: Env, episodes: int, seed: int, max_steps: int, mode: Mode = "best"
+    policy: Policy,
+    env: Env,
+    episodes: int,
+    seed: int,
+    max_steps: int,
+    mode: Mode = "best",
+    watch: Callable[[], object] = lambda: None,
 ) -> Evaluation:
     """Each copy plays a fixed quota, so that short episodes are not favoured.
 
     A copy whose episode reaches `max_steps` stops there; the rest of its quota is played after a
-    reset of all copies.
+    reset of all copies. `watch` is called before each step.
     """
     device = policy.risk.device
     quota = (episodes + np.arange(env.count)[::-1]) // env.count
@@ -39,6 +46,7 @@ def evaluate(
             env.reset(derive_seed(seed, f"evaluation {attempt}"))
             state, playing, tick = policy.initial(env.count), quota > 0, 0
             while playing.any():
+                watch()
                 first = torch.from_numpy(env.first).to(device)
                 if mode == "explore":
                     state |= policy.exploration.renew(state, first, tick)

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from manyhead.envs.backend import Backend, NotRestorable, Outcome, episode_seed
-from manyhead.envs.factory import construct, require_extra
+from manyhead.envs.env import Env
+from manyhead.envs.factory import construct
 from manyhead.envs.make import EnvMaker
 from manyhead.envs.spec import Arrays
 from manyhead.errors import SettingError, did_you_mean
+from manyhead.extras import require_extra
 from manyhead.ranges import Count
 
 # Ours to decide: the boundary clips rewards, and lives are counted here.
@@ -23,8 +25,11 @@ class AtariMaker(EnvMaker):
     life_loss: bool = True  # in training, a lost life counts as the end
     threads: Count = 1
 
+    def for_video(self) -> Env:
+        return self.for_evaluation(1)
+
     def make_backend(self, count: int, training: bool) -> Backend:
-        require_extra("ale_py")
+        require_extra("atari")
         import ale_py
         from ale_py.vector_env import AtariVectorEnv
 
@@ -47,6 +52,8 @@ class Atari(Backend):
 
     A lost life may count as terminal for learning, but only a whole game is an episode.
     """
+
+    fps = 15
 
     def __init__(self, env: Any, life_loss: bool) -> None:
         self.env, self.life_loss, self.count = env, life_loss, env.num_envs
@@ -107,6 +114,10 @@ class Atari(Backend):
                 self._advance(np.array([a[-left] if left <= len(a) else 0 for a in self.actions]))
         if not np.array_equal(self.frames, state["frames"]):
             raise NotRestorable("the same seed and actions led to another screen")
+
+    def render(self) -> np.ndarray:
+        """The screen as the agent sees it, enlarged: the vector environment gives no other."""
+        return np.dstack([self.frames[0, -1].repeat(4, 0).repeat(4, 1)] * 3)
 
     def close(self) -> None:
         self.env.close()

@@ -33,6 +33,7 @@ class Backend(ABC):
     count: int
     observation_space: spaces.Space  # of one copy
     action_space: spaces.Space
+    fps: float = 30
 
     @abstractmethod
     def reset(self, seed: int) -> Arrays: ...
@@ -47,6 +48,10 @@ class Backend(ABC):
     @abstractmethod
     def load_state_dict(self, state: Any) -> None:
         """Raises NotRestorable if the saved moment cannot be reproduced."""
+
+    def render(self) -> Any:
+        """A picture of the first copy, or None."""
+        return None
 
     @abstractmethod
     def close(self) -> None: ...

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -37,6 +38,7 @@ class Copies(Backend):
         self.action_space = self.envs[0].action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
         self.all_valid = np.ones(count, bool)
+        self.fps = self.envs[0].metadata.get("render_fps", self.fps)
         self.is_flat = not self.spec.actions[0].path
         self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
 
@@ -175,6 +177,11 @@ class Copies(Backend):
         same = all(np.array_equal(self.obs[name][copy], old) for name, old in saved["obs"].items())
         if not same or self.rewards[copy] != saved["reward"]:
             raise NotRestorable("the same seed and actions led to another state")
+
+    def render(self) -> Any:
+        with suppress(NotImplementedError):
+            return self.envs[0].render()
+        return None
 
     def close(self) -> None:
         for env in self.envs:

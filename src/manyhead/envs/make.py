@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -14,11 +14,12 @@ from manyhead.envs.backend import Backend
 from manyhead.envs.classic import BATCHED
 from manyhead.envs.copies import Copies
 from manyhead.envs.env import Env
-from manyhead.envs.factory import make_single, require_extra
+from manyhead.envs.factory import make_single
 from manyhead.envs.pool import Pool
 from manyhead.envs.vector import Vector
 from manyhead.envs.workers import Workers
 from manyhead.errors import SettingError, did_you_mean
+from manyhead.extras import require_extra
 from manyhead.ranges import Count, Positive, Whole
 
 
@@ -57,6 +58,19 @@ class EnvMaker:
     def for_evaluation(self, count: int) -> Env:
         return Env(self.make_backend(count, training=False), self.privileged, self.action_bounds)
 
+    def for_video(self) -> Env:
+        """One copy that draws itself."""
+        kwargs = self.kwargs | {"render_mode": "rgb_array"}
+        backend = "copies" if self.backend == "envpool" else self.backend
+        try:
+            return replace(self, kwargs=kwargs, backend=backend, workers=0).for_evaluation(1)  # type: ignore[arg-type]
+        except SettingError as error:
+            if "render_mode" not in str(error) and "takes no arguments" not in str(error):
+                raise
+            raise SettingError(
+                f"A video needs {self.id} to take render_mode='rgb_array'."
+            ) from None
+
     def make_backend(self, count: int, training: bool) -> Backend:
         is_stock = not (self.kwargs or self.wrappers or self.workers)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
@@ -69,7 +83,9 @@ class EnvMaker:
                 make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
             )
         if isinstance(source, EnvSpec):
-            require_extra(str(source.entry_point))
+            for extra in ("mujoco", "box2d"):
+                if str(source.entry_point).startswith(f"gymnasium.envs.{extra}"):
+                    require_extra(extra)
             source = partial(gym.make, source, disable_env_checker=True)
         make = partial(make_single, source, self.kwargs, self.wrappers)
         return (

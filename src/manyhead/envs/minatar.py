@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from manyhead.envs.factory import require_extra
+from manyhead.extras import require_extra
 
 
 class MinAtar(gym.Env):

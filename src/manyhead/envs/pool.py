@@ -4,8 +4,8 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from manyhead.envs.factory import require_extra
 from manyhead.errors import SettingError, did_you_mean
+from manyhead.extras import require_extra
 
 
 class Pool(VectorEnv):

@@ -1,6 +1,7 @@
 """A Gymnasium vector environment, in NumPy or torch, in any autoreset mode."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -93,6 +94,12 @@ class Vector(Backend):
         self.env.unwrapped.load_state_dict(state["own"])
         self.env.unwrapped.np_random.bit_generator.state = state["generator"]
         self.resetting = state["resetting"]
+
+    def render(self) -> Any:
+        with suppress(NotImplementedError):
+            pictures = self.env.render()
+            return None if pictures is None else to_numpy(pictures[0])
+        return None
 
     def close(self) -> None:
         self.env.close()

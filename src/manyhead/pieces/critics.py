@@ -152,6 +152,7 @@ class ImplicitCritic(QuantileCritic):
         **settings: Any,
     ) -> None:
         self.feature_layers, self.cosine_count, self.taus = feature_layers, cosine_count, taus
+        self.is_noisy = True
         self.for_targets = (target_count, target_taus)
         self.for_acting = (acting_count, acting_taus)
         super().__init__(*structure, **settings)
@@ -176,7 +177,8 @@ class ImplicitCritic(QuantileCritic):
         return self.head.forward(product).squeeze(-1).transpose(1, 2), taus
 
     def forward(self, inputs: Tensor) -> Returns:
-        return Returns(self.quantiles(inputs, *self.for_acting)[0])
+        count, mode = self.for_acting
+        return Returns(self.quantiles(inputs, count, mode if self.is_noisy else "midpoints")[0])
 
     def future(self, inputs: Tensor) -> Returns:
         return Returns(self.quantiles(inputs, *self.for_targets)[0])

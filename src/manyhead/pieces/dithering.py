@@ -1,7 +1,5 @@
 """Exploration that gives actions no probability, and so serves only off-policy learning."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -59,15 +57,3 @@ class NoisyNets(Exploration):
         if not isinstance(actor, GreedyActor):
             raise SettingError("exploration=noisy perturbs a critic, so it needs actor=greedy.")
         self.layers = make_noisy(actor.critic.get_submodule("head"), std)
-
-    @contextmanager
-    def silenced(self) -> Iterator[None]:
-        self._set_noisy(False)
-        try:
-            yield
-        finally:
-            self._set_noisy(True)
-
-    def _set_noisy(self, is_noisy: bool) -> None:
-        for layer in self.layers:
-            layer.is_noisy = is_noisy

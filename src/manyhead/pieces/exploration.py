@@ -1,7 +1,6 @@
 """The `exploration` group: the distribution of actions around an actor's preference."""
 
 import math
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -44,10 +43,6 @@ class Exploration(nn.Module):
 
     def schedule(self, env_steps: int, budget: int) -> None:
         """Called before each iteration."""
-
-    def silenced(self) -> AbstractContextManager[None]:
-        """Within this, the actor itself is free of noise."""
-        return nullcontext()
 
     def distribution(self, preference: Preference) -> Distribution:
         raise SettingError(f"{type(self).__name__} gives actions no probability to learn from.")

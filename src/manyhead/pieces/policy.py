@@ -1,5 +1,7 @@
 """The one path from a raw observation to an action, for training, evaluation and deployment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
@@ -28,6 +30,8 @@ class Policy(nn.Module):
         self.observer = Observer(spec, pieces.net.normalize)
         self.actor: Actor = pieces.actor(spec, pieces)
         self.exploration: Exploration = pieces.exploration(spec, self.actor)
+        # Layers that draw random numbers of their own, which the best action does without.
+        self._noisy = [vars(layer) for layer in self.actor.modules() if hasattr(layer, "is_noisy")]
         self.risk = nn.Buffer(torch.zeros(1), persistent=False)
         if self.measure.train_range:
             self.set_risk_level(self.measure.parameter)
@@ -64,14 +68,14 @@ class Policy(nn.Module):
         return view | {RISK: extras[RISK]} if RISK in extras else view
 
     def act(
-        self, obs: Tensors, first: Tensor, state: Tensors, mode: Mode
+        self, obs: Tensors, first: Tensor | None, state: Tensors, mode: Mode
     ) -> tuple[Tensor, Tensors, Tensors]:
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
         view = self.view(obs, state)
         embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
         changes = {MEMORY: memory} if MEMORY in state else {}
         if mode == "best":
-            with self.exploration.silenced():
+            with self._noiseless():
                 best = self.exploration.best(self.actor.forward(embedding, view))
             return self.exploration.action(best), {}, changes
         preference = self.actor.forward(embedding, view)
@@ -80,6 +84,16 @@ class Policy(nn.Module):
         sample = self.exploration.explore(preference, state)
         extras = {SAMPLE: sample} if self.exploration.squash else {}
         return self.exploration.action(sample), extras, changes
+
+    @contextmanager
+    def _noiseless(self) -> Iterator[None]:
+        for layer in self._noisy:
+            layer["is_noisy"] = False
+        try:
+            yield
+        finally:
+            for layer in self._noisy:
+                layer["is_noisy"] = True
 
     def distribution(self, view: Tensors, memory: Tensor | None, first: Tensor) -> Distribution:
         embedding, _ = self.actor.reader.forward(view, memory, first)

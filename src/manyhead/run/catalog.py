@@ -52,6 +52,18 @@ def fits() -> Config:
     return read_yaml(CONF / "fits.yaml")
 
 
+def env_label(config: Config) -> str:
+    return str(config["env"]["id" if config["env"]["name"] == "gym" else "name"])
+
+
 def label(config: Config) -> str:
-    env = config["env"]
-    return f"{config['algo']['name']} on {env['id'] if env['name'] == 'gym' else env['name']}"
+    return f"{config['algo']['name']} on {env_label(config)}"
+
+
+def flattened(config: Config, prefix: str = "") -> Config:
+    """Leaves by dotted key."""
+    leaves: Config = {}
+    for key, value in config.items():
+        is_branch = isinstance(value, dict) and value
+        leaves |= flattened(value, f"{prefix}{key}.") if is_branch else {f"{prefix}{key}": value}
+    return leaves

@@ -13,7 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from manyhead.errors import SettingError, did_you_mean
-from manyhead.run.catalog import CONF, PIECES, Config, options, owners
+from manyhead.run.catalog import CONF, PIECES, Config, flattened, options, owners
 from manyhead.run.targets import locate
 
 PATH_KEYS = ("resume", "hydra.run.dir", "hydra.sweep.dir")
@@ -25,11 +25,13 @@ def key_of(override: str) -> str:
 
 
 def as_hydra_reads_it(argument: str) -> str:
-    """Paths need no quotes, and `env.kwargs` takes any key."""
+    """Paths need no quotes, and `env.kwargs` and `search.space` take any key."""
     key, equals, value = argument.partition("=")
     if equals and key in PATH_KEYS and not value.startswith(("'", '"')):
         return "{}='{}'".format(key, value.replace("'", "\\'"))
-    return f"++{argument}" if equals and re.match(r"env\.kwargs\b", key) else argument
+    return (
+        f"++{argument}" if equals and re.match(r"(env\.kwargs|search\.space)\b", key) else argument
+    )
 
 
 def plain(config: DictConfig) -> Config:
@@ -104,12 +106,3 @@ def _known_keys(overrides: Sequence[str]) -> list[str]:
     choices = [item for item in overrides if item.partition("=")[2] in options(key_of(item))]
     config: Any = OmegaConf.to_container(_compose(choices))
     return [*flattened(config), *(path.name for path in CONF.iterdir() if path.is_dir())]
-
-
-def flattened(config: Config, prefix: str = "") -> Config:
-    """Leaves by dotted key."""
-    leaves: Config = {}
-    for key, value in config.items():
-        is_branch = isinstance(value, dict) and value
-        leaves |= flattened(value, f"{prefix}{key}.") if is_branch else {f"{prefix}{key}": value}
-    return leaves

@@ -10,12 +10,14 @@ import torch
 from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.backend import to_numpy
+from manyhead.envs.env import Env
+from manyhead.envs.make import EnvMaker
 from manyhead.envs.spec import Field, Spec, nest
 from manyhead.errors import SettingError, StorageError
 from manyhead.ops.streams import RandomStream
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import Policy
-from manyhead.run.build import build_pieces
+from manyhead.run.build import build_env_maker, build_pieces
 from manyhead.run.catalog import Config
 from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.targets import require_allowed_config
@@ -48,6 +50,12 @@ def load_policy(run_or_checkpoint: str | Path, risk_level: float | None = None) 
     return TrainedPolicy(policy.eval().requires_grad_(False), config)
 
 
+def load_with_env(path: Path, risk_level: float | None) -> tuple["TrainedPolicy", EnvMaker]:
+    trained = load_policy(path, risk_level)
+    torch.set_num_threads(1)
+    return trained, build_env_maker(trained.config)
+
+
 class TrainedPolicy:
     """Has the `predict` method of a Stable-Baselines3 model."""
 
@@ -57,6 +65,10 @@ class TrainedPolicy:
 
     def set_risk_level(self, level: float) -> None:
         self.policy.set_risk_level(level)
+
+    def require_spaces_of(self, env: Env) -> None:
+        if (env.spec.observations, env.spec.actions) != (self.spec.observations, self.spec.actions):
+            raise StorageError("The environment's spaces have changed since this run was saved.")
 
     @torch.no_grad()
     def predict(

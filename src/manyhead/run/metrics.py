@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from manyhead.envs.env import Episode
 from manyhead.run.folder import replacing
 
 Row = dict[str, float]
+# Given each row, with its evaluation's returns if it has one. True ends the run as pruned.
+Listener = Callable[[Row, list[float]], bool | None]
 
 
 class EpisodeMeans:

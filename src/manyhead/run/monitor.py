@@ -18,7 +18,8 @@ from manyhead.ops.quantiles import Returns
 from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint, write_checkpoint
 from manyhead.run.folder import RunFolder
-from manyhead.run.metrics import EpisodeMeans, MetricsTable, Row
+from manyhead.run.loggers.logger import Logger
+from manyhead.run.metrics import EpisodeMeans, Listener, MetricsTable, Row
 from manyhead.run.progress import Progress
 from manyhead.run.settings import Settings
 from manyhead.run.signals import StopRequest
@@ -36,8 +37,6 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class Monitor(Callback):
-    """Each of `listeners` is given every row, and may return True to end the run early."""
-
     def __init__(
         self,
         algorithm: Algorithm,
@@ -45,7 +44,8 @@ class Monitor(Callback):
         settings: Settings,
         folder: RunFolder,
         evaluate: Callable[[], Evaluation],
-        listeners: Sequence[Callable[[Row], bool | None]] = (),
+        listeners: Sequence[Listener],
+        logger: Logger,
     ) -> None:
         self.algorithm, self.config, self.settings, self.folder = (
             algorithm,
@@ -53,7 +53,8 @@ class Monitor(Callback):
             settings,
             folder,
         )
-        self.evaluate, self.listeners = evaluate, listeners
+        self.evaluate, self.listeners, self.logger = evaluate, listeners, logger
+        self.quiet = False
         self.table, self.pending = MetricsTable(folder.metrics), EpisodeMeans()
         self.stop, self.pruned = StopRequest(), False
         self.best_score: float | None = None
@@ -65,7 +66,7 @@ class Monitor(Callback):
         self.stop.listen()  # only now, to take the place of Lightning's handlers
         self.before = self.algorithm.env_steps
         self.clock = time.monotonic()
-        self.progress = Progress(label(self.config), self.before, self.settings.steps)
+        self.progress = Progress(label(self.config), self.before, self.settings.steps, self.quiet)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         assert self.progress is not None
@@ -79,13 +80,15 @@ class Monitor(Callback):
             row = self._training_row() | (self._evaluation_row() if evaluating else {})
             self.table.append(row | self._timing())
             self.progress.show(row)
-            verdicts = [listener(self.table.rows[-1]) for listener in self.listeners]
+            returns = self.returns if evaluating else []
+            verdicts = [listener(self.table.rows[-1], returns) for listener in self.listeners]
             self.pruned = any(verdicts) and not finished
         stopping = self.pruned or self.stop.signal is not None
         if finished or stopping or self.settings.checkpoint.is_due(*span):
             self._require_finite_weights()
             self._timing()
             trainer.save_checkpoint(self.folder.last, weights_only=False)
+            self.logger.checkpoint(self.folder.last, self.before)
         trainer.should_stop |= stopping
 
     def _training_row(self) -> Row:
@@ -105,6 +108,7 @@ class Monitor(Callback):
             self.best_score = score
             weights = self.algorithm.policy.state_dict(prefix="policy.")
             write_checkpoint(self._description() | {"state_dict": weights}, self.folder.best)
+            self.logger.checkpoint(self.folder.best, self.before)
         row = EpisodeMeans(evaluation.episodes).row("eval")
         row |= {"eval/return_std": statistics.pstdev(self.returns), "eval/score": score}
         if evaluation.cut:

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from manyhead.errors import SettingError
-from manyhead.run.catalog import Config, options
+from manyhead.run.catalog import CONF, Config, options
 from manyhead.run.folder import replacing
 
 
@@ -15,8 +15,6 @@ def write_preset(values: Config, path: Path, comment: str) -> str:
 
     It holds only what differs from its groups' defaults, so `env=` and the rest can still be given.
     """
-    if path.suffix != ".yaml" or path.stem == "train":
-        raise SettingError(f"{path}: Hydra needs a name that ends in .yaml and is not train.yaml.")
     choices = {key: value for key, value in values.items() if options(key)} | {"tuned": "none"}
     overrides = [{f"override {group}": choice} for group, choice in choices.items()]
     config: Config = {"defaults": ["train", "_self_", *overrides]}
@@ -26,8 +24,17 @@ def write_preset(values: Config, path: Path, comment: str) -> str:
         for section in sections:
             node = node.setdefault(section, {})
         node[name] = values[key]
+    return shlex.join(_write(config, path, comment))
+
+
+def write_whole_config(config: Config, path: Path, comment: str) -> list[str]:
+    """Write a run's every value as a primary config, and return the words that train it."""
+    return _write({"defaults": ["launch", "_self_"]} | config, path, comment)
+
+
+def _write(config: Config, path: Path, comment: str) -> list[str]:
+    if path.suffix != ".yaml" or (CONF / path.name).exists():
+        raise SettingError(f"{path}: Hydra needs a name that ends in .yaml and is none of our own.")
     with replacing(path) as file:
         file.write(f"# {comment}\n{yaml.safe_dump(config, sort_keys=False)}".encode())
-    return shlex.join(
-        ["manyhead", "train", "--config-dir", str(path.parent), "--config-name", path.stem]
-    )
+    return ["manyhead", "train", "--config-dir", str(path.parent), "--config-name", path.stem]

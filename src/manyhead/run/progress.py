@@ -11,8 +11,8 @@ SECONDS_BETWEEN_LINES = 10.0
 
 
 class Progress:
-    def __init__(self, label: str, start: int, budget: int) -> None:
-        self.start, self.budget = start, budget
+    def __init__(self, label: str, start: int, budget: int, quiet: bool) -> None:
+        self.start, self.budget, self.quiet = start, budget, quiet
         self.began = self.printed = time.monotonic()
         self.latest = "return -"
         self.bar = tqdm(
@@ -22,7 +22,7 @@ class Progress:
             unit=" steps",
             unit_scale=True,
             dynamic_ncols=True,
-            disable=not sys.stdout.isatty(),
+            disable=quiet or not sys.stdout.isatty(),
             file=sys.stdout,
         )
 
@@ -30,6 +30,8 @@ class Progress:
         self.bar.update(min(env_steps, self.budget) - self.bar.n)
 
     def show(self, row: Row) -> None:
+        if self.quiet:
+            return
         if "train/return_mean" in row:
             self.latest = f"return {row['train/return_mean']:.1f}"
         evaluated = (

@@ -9,12 +9,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from manyhead.errors import SettingError, StorageError
-from manyhead.run.catalog import Config, option, options
+from manyhead.run.catalog import Config, flattened, option, options
 from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.compose import as_hydra_reads_it, flattened, key_of, unknown_key
+from manyhead.run.compose import as_hydra_reads_it, key_of, unknown_key
 from manyhead.run.folder import RunFolder
+from manyhead.run.metrics import Listener
 from manyhead.run.targets import require_allowed_config
-from manyhead.run.training import Listener, Result, Run
+from manyhead.run.training import Result, Run
 
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
@@ -32,7 +33,10 @@ CHANGEABLE = (
 
 
 def resume(
-    path: str | Path, overrides: Sequence[str] = (), listeners: Sequence[Listener] = ()
+    path: str | Path,
+    overrides: Sequence[str] = (),
+    listeners: Sequence[Listener] = (),
+    quiet: bool = False,
 ) -> Result:
     """Train on from the last checkpoint of the run in `path`, or from its start if it has none."""
     folder = RunFolder(path)
@@ -52,7 +56,7 @@ def resume(
                 _require_same_budget(run, folder, checkpoint["env_steps"])
             run.restore(checkpoint)
             del checkpoint  # unmaps the file
-        return run.fit()
+        return run.fit(quiet)
 
 
 def _require_same_budget(run: Run, folder: RunFolder, taken: int) -> None:

@@ -5,7 +5,7 @@ import random
 import shlex
 import statistics
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -26,13 +26,14 @@ from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint
 from manyhead.run.curve import draw_curve
 from manyhead.run.folder import RunFolder
-from manyhead.run.metrics import Row
+from manyhead.run.loggers.logger import Logger
+from manyhead.run.metrics import Listener
 from manyhead.run.monitor import AtomicCheckpointIO, Monitor
 from manyhead.run.placement import choose_accelerator, should_compile
 from manyhead.run.settings import Settings, settle
+from manyhead.run.showing import Showing
 
 Result = dict[str, Any]
-Listener = Callable[[Row], bool | None]
 
 
 def train(
@@ -40,6 +41,7 @@ def train(
     path: str | Path,
     typed: Collection[str] = (),
     listeners: Sequence[Listener] = (),
+    quiet: bool = False,
 ) -> Result:
     """A new run in the folder `path`. `typed` are the keys that the user set by hand."""
     folder = RunFolder(path)
@@ -51,7 +53,7 @@ def train(
                 f"{folder.path} already holds a run. Carry it on with "
                 f"{shlex.quote(f'resume={folder.path}')}, or choose another hydra.run.dir."
             )
-        return run.fit()
+        return run.fit(quiet)
 
 
 class Run:
@@ -65,7 +67,7 @@ class Run:
         listeners: Sequence[Listener],
         stack: ExitStack,
     ) -> None:
-        self.config, self.folder, self.stack = config, folder, stack
+        self.config, self.folder = config, folder
         self.settings = settings = settle(config)
         fits.drop_leaked_keys(config, typed)
         fits.require_fitting_pieces(config)
@@ -92,7 +94,11 @@ class Run:
         count = env.count if settings.eval.count == "auto" else settings.eval.count
         eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
         self.eval_env = stack.enter_context(closing(eval_env))
-        self.monitor = Monitor(self.algorithm, config, settings, folder, self.evaluate, listeners)
+        self.logger: Logger = bind(config, "logger", Logger)()
+        listeners = [Showing(self.logger, self.algorithm, self.env_maker, folder.path), *listeners]
+        self.monitor = Monitor(
+            self.algorithm, config, settings, folder, self.evaluate, listeners, self.logger
+        )
 
     def evaluate(self) -> Evaluation:
         plan = self.settings.eval
@@ -111,7 +117,17 @@ class Run:
         self.algorithm.load_state_dict(checkpoint["state_dict"])
         self.monitor.restore(checkpoint)
 
-    def fit(self) -> Result:
+    def fit(self, quiet: bool = False) -> Result:
+        self.monitor.quiet, status = quiet, "failed"
+        self.logger.start(self.config, self.folder.path)
+        try:
+            result = self._fit()
+            status = result["status"]
+            return result
+        finally:
+            self.logger.finish(status)
+
+    def _fit(self) -> Result:
         self.folder.write_config(self.config)
         self.monitor.table.rewrite()
         self._report("running")

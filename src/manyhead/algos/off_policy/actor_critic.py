@@ -10,6 +10,7 @@ from manyhead.batch import Tensors
 from manyhead.envs.actions import require_bounds
 from manyhead.ops.adam import Adam
 from manyhead.ops.quantiles import Returns
+from manyhead.pieces.critics import chosen
 from manyhead.pieces.ensemble import Ensemble, TruncatedEnsemble
 from manyhead.ranges import Count, Positive, Whole
 
@@ -39,6 +40,21 @@ class ActorCritic(OffPolicy):
         """[R, options, K]: what the target critics expect from each step's successor."""
         embeddings = [steps.after(c.reader, acted=False) for c in self.target_critics.critics]
         return self.target_critics.future(embeddings, action, steps.next_view)
+
+    def predicted_returns(self) -> Tensor:
+        actor, exploration, critic = (
+            self.policy.actor,
+            self.policy.exploration,
+            self.critics.critics[0],
+        )
+        view, seen = self.present(actor.reader)
+        action = exploration.action(exploration.best(actor.forward(seen, view)))
+        _, inputs = self.present(critic.reader)
+        if self.spec.continuous_size:
+            return (
+                critic.forward(torch.cat([inputs, action], -1)).equally_likely() / self.reward_scale
+            )
+        return chosen(critic.forward(inputs).equally_likely(), action) / self.reward_scale
 
     def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
         """One step; gives the metrics, the priorities, and embeddings for the actor's loss."""

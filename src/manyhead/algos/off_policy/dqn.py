@@ -59,6 +59,12 @@ class DQN(OffPolicy):
         target = steps.backup(future._replace(atoms=unrescale(future.atoms)))
         return target._replace(atoms=rescale(target.atoms))
 
+    def predicted_returns(self) -> Tensor:
+        view, embedding = self.present(self.critic.reader)
+        best = self.policy.actor.forward(embedding, view).scores.argmax(-1)
+        atoms = chosen(self.critic.forward(embedding).equally_likely(), best)
+        return (unrescale(atoms) if self.value_rescaling else atoms) / self.reward_scale
+
     def next_action(self, steps: Replayed, future: Returns) -> Tensor:
         if self.double_q:
             future = self.critic.forward(steps.after(self.critic.reader, acted=True))

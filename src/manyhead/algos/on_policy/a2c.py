@@ -68,6 +68,11 @@ class A2C(Algorithm):
         self.optimizer.minimize(self.total(means))
         return (map_values(lambda mean: mean.detach(), means),)
 
+    def predicted_returns(self) -> Tensor:
+        critic = self.estimator.critic
+        atoms = critic.forward(self.present(critic.reader)[1]).equally_likely()
+        return atoms * self.estimator.scaler.scale
+
     def total(self, means: Tensors) -> Tensor:
         critic = self.value_coeff * means["value_loss"]
         return means["policy_loss"] + critic - self.entropy_coeff * means["entropy"]

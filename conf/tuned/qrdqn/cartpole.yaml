@@ -1,0 +1,3 @@
+# @package _global_
+defaults: [/tuned/dqn/cartpole, _self_]
+critic: {quantile_count: 16}

@@ -1,0 +1,4 @@
+# @package _global_
+steps: 15_000
+algo: {burn_in: 10}
+net: {sequence_length: 12}

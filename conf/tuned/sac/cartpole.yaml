@@ -1,0 +1,5 @@
+# @package _global_
+env: {count: 16}
+actor: {hidden: [64, 64]}
+critic: {hidden: [64, 64]}
+algo: {steps_per_env: 4, updates: 4, batch_size: 128, learning_rate: 2.0e-3, schedule: linear, n_step: 3, tau: 0.04}

@@ -1,0 +1,3 @@
+_target_: mylab.dual_power.DualPower
+name: dual_power
+draws: 3

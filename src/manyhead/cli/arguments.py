@@ -1,0 +1,31 @@
+"""Arguments that the commands about one trained policy share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+
+def policy_parser(command: str, description: str) -> ArgumentParser:
+    parser = ArgumentParser(f"manyhead {command}", description=description)
+    parser.add_argument("run", type=Path, help="a run's folder (its last.ckpt), or a checkpoint")
+    parser.add_argument(
+        "--risk-level", type=float, help="of a risk-conditioned policy; for Wang, β"
+    )
+    return parser
+
+
+def whole(text: str) -> int:
+    if int(text) < 0:
+        raise ArgumentTypeError("must be 0 or more")
+    return int(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise ArgumentTypeError("must be above 0 and at most 1")
+    return float(text)

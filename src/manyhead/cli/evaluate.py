@@ -1,0 +1,33 @@
+"""`manyhead eval`."""
+
+import json
+from contextlib import closing
+
+from manyhead.cli.arguments import count, policy_parser, share, whole
+
+
+def main(arguments: list[str]) -> None:
+    parser = policy_parser(
+        "eval", "Return statistics of a policy, on episodes that it has not seen."
+    )
+    parser.add_argument("--episodes", type=count, default=100)
+    parser.add_argument("--seed", type=whole, default=0)
+    parser.add_argument("--tail", type=share, default=0.1, help="the share of episodes in the CVaR")
+    parser.add_argument("--stochastic", action="store_true", help="explore as in training")
+    parser.add_argument("--json", action="store_true", help="print the numbers and every return")
+    given = parser.parse_args(arguments)
+
+    from manyhead.collect.evaluation import evaluate
+    from manyhead.ops.streams import derive_seed
+    from manyhead.report.returns import describe, summarize
+    from manyhead.run.deploy import load_with_env
+
+    trained, maker = load_with_env(given.run, given.risk_level)
+    plan = trained.config["eval"]
+    copies = min(given.episodes, maker.count if plan["count"] == "auto" else plan["count"])
+    with closing(maker.for_evaluation(copies)) as env:
+        trained.require_spaces_of(env)
+        seed, mode = derive_seed(given.seed, "fresh"), "explore" if given.stochastic else "best"
+        evaluation = evaluate(trained.policy, env, given.episodes, seed, plan["max_steps"], mode)  # type: ignore[arg-type]
+    summary = summarize(evaluation, given.tail)
+    print(json.dumps(summary) if given.json else describe(summary))

@@ -1,0 +1,35 @@
+"""A comparison as one HTML file that needs no other."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+
+from manyhead.report.charts import chart
+from manyhead.report.groups import Task
+from manyhead.report.tables import Section, Table
+from manyhead.run.folder import replacing
+
+
+def differences(task: Task) -> Table:
+    settings = [runs[0].settings for runs in task.values()]
+    keys = sorted({key for each in settings for key in each})
+    rows = [[key, *(each.get(key, "") for each in settings)] for key in keys]
+    return [["Setting", *task], *(row for row in rows if len(set(row[1:])) > 1)]
+
+
+def listing(task: Task) -> Table:
+    rows = [
+        [label, str(run.config["seed"]), f"{run.returns.mean():.4g}", str(run.path)]
+        for label, runs in task.items()
+        for run in runs
+    ]
+    return [["Group", "Seed", "Mean return", "Folder"], *rows]
+
+
+def write_page(report: list[Section], path: Path) -> None:
+    template = Environment(
+        loader=PackageLoader("manyhead.report", "."), autoescape=True
+    ).get_template("page.html")
+    page = template.render(report=report, chart=chart, differences=differences, listing=listing)
+    with replacing(path) as file:
+        file.write(page.encode())

@@ -1,0 +1,57 @@
+"""The summary of one evaluation."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from manyhead.collect.evaluation import Evaluation
+from manyhead.ops.statistics import bootstrap, cvar, iqm
+from manyhead.run.metrics import EpisodeMeans
+
+QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
+FEWEST_IN_TAIL = 10
+
+
+def summarize(evaluation: Evaluation, tail: float) -> dict[str, Any]:
+    returns = np.array(evaluation.returns)
+    mean, *interval = bootstrap(lambda strata: strata[0].mean(-1), [returns])
+    means = EpisodeMeans(evaluation.episodes).row("eval")
+    return {
+        "return_mean": mean,
+        "interval": interval,
+        "iqm": float(iqm(returns)),
+        "quantiles": {f"{share:.0%}": float(np.quantile(returns, share)) for share in QUANTILES},
+        "tail": tail,
+        "cvar": float(cvar(returns, tail)),
+        "episodes_in_tail": math.ceil(tail * len(returns) - 1e-9),
+        "cut_episodes": evaluation.cut,
+        "means": {k.removeprefix("eval/"): v for k, v in means.items() if k != "eval/return_mean"},
+        "returns": evaluation.returns,
+    }
+
+
+def describe(summary: dict[str, Any]) -> str:
+    returns, (low, high), in_tail = (
+        summary["returns"],
+        summary["interval"],
+        summary["episodes_in_tail"],
+    )
+    spread = f"95% interval {low:.5g} to {high:.5g}" if len(returns) > 1 else "no interval"
+    caution = "; too few to trust, so raise --episodes" if in_tail < FEWEST_IN_TAIL else ""
+    lines = [
+        f"Mean return   {summary['return_mean']:.5g} ({spread}) over {len(returns)} episodes",
+        f"IQM           {summary['iqm']:.5g}",
+        f"CVaR at {summary['tail']:<6g}{summary['cvar']:.5g} "
+        f"({in_tail} episodes in the tail{caution})",
+        "Quantiles     " + "  ".join(f"{k}: {v:.4g}" for k, v in summary["quantiles"].items()),
+        *(f"{name:13} {value:.5g}" for name, value in summary["means"].items()),
+    ]
+    if summary["cut_episodes"]:
+        lines.append(f"eval.max_steps cut {summary['cut_episodes']} episodes short.")
+    counts, edges = np.histogram(returns, min(10, len(set(returns))))
+    for count, start, end in zip(counts, edges, edges[1:], strict=False):
+        lines.append(
+            f"{start:10.4g} to {end:<10.4g} {'#' * math.ceil(40 * count / counts.max())} {count}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The `logger` group: where a run is shown, beside its own folder."""

@@ -1,0 +1,1 @@
+"""Hyperparameter studies, on Hydra's Optuna sweeper."""

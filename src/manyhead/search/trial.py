@@ -1,0 +1,75 @@
+"""One trial's job: train each seed, report along the way, and tell the study how it ended."""
+
+import statistics
+import sys
+import traceback
+from collections.abc import Collection
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+
+import optuna
+from filelock import FileLock
+from optuna.trial import TrialState
+
+from manyhead.run.catalog import Config
+from manyhead.run.folder import RunFolder
+from manyhead.run.metrics import Row
+from manyhead.run.resuming import resume
+from manyhead.run.settings import settle
+from manyhead.run.training import train
+from manyhead.run.validation import checked
+from manyhead.search.settings import Search
+from manyhead.search.study import fail, open_study, running_trial
+
+
+def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[str]) -> None:
+    """Safe to call again after a kill: finished seeds are kept, and a broken one is resumed."""
+    search = Search(**checked(Search, settings, "search."))
+    assert search.trial is not None
+    with FileLock(folder / ".lock"):  # a killed sweep's worker may still be finishing this trial
+        study = open_study(search, folder.parent)
+        if study.get_trials(deepcopy=False)[search.trial].state.is_finished():
+            return
+        try:
+            _run_seeds(running_trial(study, search.trial), config, search, folder, typed)
+        except Exception as error:
+            (folder / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
+            fail(study, search.trial, error)
+
+
+def _run_seeds(
+    trial: optuna.Trial, config: Config, search: Search, folder: Path, typed: Collection[str]
+) -> None:
+    settings = settle(config)
+    period = int(settings.eval.every) or settings.steps
+    scores: list[float] = []
+
+    def is_weak(index: int, row: Row, returns: list[float]) -> bool:
+        if search.max_seconds and row["time/seconds"] > search.max_seconds:
+            trial.set_user_attr("reason", f"slower than search.max_seconds={search.max_seconds:g}")
+            return True
+        if not returns:
+            return False
+        # Numbered by period, so that trials with different rollout sizes line up.
+        periods = -(-settings.steps // period)
+        step = index * periods + min(int(row["env_steps"]) // period, periods) - 1
+        if step not in trial.study.get_trials(deepcopy=False)[trial.number].intermediate_values:
+            trial.report(search.score(returns), max(step, 0))
+        return trial.should_prune()
+
+    for index in range(search.seeds):
+        seed, listeners = settings.seed + index, [partial(is_weak, index)]
+        path = folder / f"seed_{seed}"
+        if RunFolder(path).holds_a_run():
+            result = resume(path, [f"env.id='{config['env']['id']}'"], listeners, quiet=True)
+        else:
+            result = train(deepcopy(config) | {"seed": seed}, path, typed, listeners, quiet=True)
+        if result["status"] == "interrupted":
+            sys.exit(128 + result["signal"])  # the trial stays running, for the next sweep to adopt
+        if result["status"] == "pruned":
+            trial.study.tell(trial, state=TrialState.PRUNED)
+            return
+        scores.append(search.score(result["returns"]))
+    trial.set_user_attr("scores", scores)
+    trial.study.tell(trial, statistics.fmean(scores))

@@ -1,0 +1,34 @@
+"""The examples, run as a user runs them."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+from support import ROOT, command
+
+
+def test_a_users_own_algorithm_piece_and_environment(tmp_path):
+    lab = shutil.copytree(ROOT / "examples", tmp_path / "lab")
+    train = ["train", "--config-dir", "conf", "env=thermostat"]
+    code, output = command(*train, "algo=reward_weighted", cwd=lab, MANYHEAD_ALLOW="")
+    assert code == 1 and "MANYHEAD_ALLOW=mylab" in output
+    for name, choices in (
+        ("own", "algo=reward_weighted"),
+        ("piece", "algo=dppo measure=dual_power"),
+    ):
+        code, output = command(
+            *train, *choices.split(), f"hydra.run.dir={name}", cwd=lab, MANYHEAD_ALLOW="mylab"
+        )
+        assert code == 0, output
+        assert (
+            json.loads((lab / name / "result.json").read_text())["return_mean"] > -60
+        )  # untrained: -170
+    assert command("record", "own", cwd=lab, MANYHEAD_ALLOW="mylab")[0] == 0
+    assert (lab / "own" / "video.mp4").stat().st_size > 1000
+
+
+def test_the_library_learns_without_hydra(tmp_path):
+    script = f"import runpy, sys; runpy.run_path({str(ROOT / 'examples/without_hydra.py')!r}); assert 'hydra' not in sys.modules"
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert float(output.split()[-1]) > 100
