@@ -1,6 +1,7 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 SEEDS = (101, 102, 103)  # presets are tuned on seeds below 100
 
@@ -13,7 +14,7 @@ class Proof:
     episodes: int = 100
     risk_level: float | None = None
     is_control: bool = False  # must stay below the bar
-    label: str = field(default="")
+    label: str = ""
 
     @property
     def name(self) -> str:
@@ -25,9 +26,9 @@ def _risky(env: str) -> list[Proof]:
 
     Uniform play has a worst tenth of -2.5, a mean of 89/60, and a 90th percentile of 4.
     """
-    cautious = {"bar": 0.3, "statistic": "worst tenth", "episodes": 1000}
-    neutral = {"bar": 2.66, "episodes": 1000}
-    seeking = {"bar": 7.2, "statistic": "90th percentile", "episodes": 1000}
+    cautious: dict[str, Any] = {"bar": 0.3, "statistic": "worst tenth", "episodes": 1000}
+    neutral: dict[str, Any] = {"bar": 2.66, "episodes": 1000}
+    seeking: dict[str, Any] = {"bar": 7.2, "statistic": "90th percentile", "episodes": 1000}
     conditioned = f"algo=dppo env={env} measure=conditioned_cvar"
     return [
         Proof(f"algo=dppo env={env} measure=cvar measure.level=0.1", **cautious),

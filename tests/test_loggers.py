@@ -108,7 +108,13 @@ def test_each_job_of_a_grid_is_a_run_and_a_crash_shows_as_failed(tmp_path):
 def test_a_silent_server_sends_the_run_offline(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
-        arguments = "algo=random logger=wandb logger.timeout=2 logger.videos=false hydra.run.dir=run".split()
+        arguments = [
+            "algo=random",
+            "logger=wandb",
+            "logger.timeout=2",
+            "logger.videos=false",
+            "hydra.run.dir=run",
+        ]
         code, output = command(
             "train",
             *arguments,

@@ -63,7 +63,7 @@ class EnvMaker:
         kwargs = self.kwargs | {"render_mode": "rgb_array"}
         backend = "copies" if self.backend == "envpool" else self.backend
         try:
-            return replace(self, kwargs=kwargs, backend=backend, workers=0).for_evaluation(1)  # type: ignore[arg-type]
+            return replace(self, kwargs=kwargs, backend=backend, workers=0).for_evaluation(1)
         except SettingError as error:
             if "render_mode" not in str(error) and "takes no arguments" not in str(error):
                 raise

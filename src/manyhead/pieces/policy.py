@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -31,7 +31,9 @@ class Policy(nn.Module):
         self.actor: Actor = pieces.actor(spec, pieces)
         self.exploration: Exploration = pieces.exploration(spec, self.actor)
         # Layers that draw random numbers of their own, which the best action does without.
-        self._noisy = [vars(layer) for layer in self.actor.modules() if hasattr(layer, "is_noisy")]
+        self._noisy: list[Any] = [
+            layer for layer in self.actor.modules() if hasattr(layer, "is_noisy")
+        ]
         self.risk = nn.Buffer(torch.zeros(1), persistent=False)
         if self.measure.train_range:
             self.set_risk_level(self.measure.parameter)
@@ -88,12 +90,12 @@ class Policy(nn.Module):
     @contextmanager
     def _noiseless(self) -> Iterator[None]:
         for layer in self._noisy:
-            layer["is_noisy"] = False
+            layer.is_noisy = False
         try:
             yield
         finally:
             for layer in self._noisy:
-                layer["is_noisy"] = True
+                layer.is_noisy = True
 
     def distribution(self, view: Tensors, memory: Tensor | None, first: Tensor) -> Distribution:
         embedding, _ = self.actor.reader.forward(view, memory, first)

@@ -16,8 +16,10 @@ from manyhead.run.folder import RunFolder
 log = logging.getLogger(__name__)
 
 # Keys that change neither what is learned nor how it is scored.
-BOOKKEEPING = ("seed", "threads", "compile", "trainer.", "logger.", "log.", "checkpoint.")
-BOOKKEEPING += ("eval.every", "eval.count", "eval.episodes", "env.workers", "env.timeout")  # type: ignore[assignment]
+BOOKKEEPING = (
+    *("seed", "threads", "compile", "trainer.", "logger.", "log.", "checkpoint."),
+    *("eval.every", "eval.count", "eval.episodes", "env.workers", "env.timeout"),
+)
 TASK = ("env.id", "env.kwargs", "env.wrappers")
 
 
@@ -43,7 +45,7 @@ Task = dict[str, list[Finished]]  # runs by the label of their group
 
 def read_runs(folders: Iterable[Path]) -> list[Finished]:
     """Every finished run at or below `folders`. The others are named and left out."""
-    paths = {}
+    paths: dict[Path, Path] = {}
     for folder in folders:
         found = [file.parent for file in sorted(folder.rglob("result.json"))]
         if not found:

@@ -5,6 +5,7 @@ import shlex
 import warnings
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
@@ -77,9 +78,11 @@ def _plot(study: optuna.Study, folder: Path) -> None:
         "importance.png": lambda: plots.plot_param_importances(study, evaluator()),
     }
     for name, draw in drawings.items():
-        try:
+        try:  # Optuna calls these plots experimental, and sets a global style
             with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
-                figure = draw().figure  # Optuna calls these experimental, and sets a global style
+                figure: Any = (
+                    draw().figure
+                )
                 figure.set_size_inches(8, 5)
                 with replacing(folder / name) as file:
                     figure.savefig(file, format="png", dpi=100, bbox_inches="tight")

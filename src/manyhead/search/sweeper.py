@@ -118,6 +118,7 @@ class ResumableSweeper(OptunaSweeperImpl):
         if "overrides" not in trial.user_attrs:
             drawn = self.space.draw(trial, self.compose, self.actions)
             if self.custom_search_space_extender:
+                assert self.config is not None
                 known = set(trial.params)
                 self.custom_search_space_extender(self.config, trial)
                 drawn += [

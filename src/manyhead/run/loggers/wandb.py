@@ -38,7 +38,7 @@ class Wandb(Logger):
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
-        self.wandb = wandb
+        self.wandb: Any = wandb
         config["logger"]["run_id"] = self.identity["id"]
         options = self.identity | {"config": config, "dir": folder, "reinit": "create_new"}
         options["name"] = f"{label(config)}, seed {config['seed']}"
