@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := mujoco,box2d,atari,minatar,video,export,tensorboard,dashboard,dev
+EXTRAS := mujoco,box2d,atari,minatar,ray,launchers,video,export,tensorboard,dashboard,dev
 
 .PHONY: train test setup lint results bench
 
@@ -8,7 +8,7 @@ train: .venv/core.stamp
 	$(BIN)/python train.py algo=dppo env=pendulum
 
 test: setup
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
 
 setup: .venv/extras.stamp
 

@@ -12,7 +12,10 @@ exploration:
   ou: [box]
   epsilon: [discrete]
   noisy: [discrete]
+  epsilon_ladder: [discrete]
+  ou_ladder: [box]
   uniform: &any_action [box, discrete, multi_discrete, mixed]
+  none: *any_action
 
 # The measures of the critics that do not take all.
 critic:
@@ -27,7 +30,9 @@ algo:
     critic: &any_critic [scalar, quantile, implicit, categorical]
     measure: &any_measure [mean, var, cvar, wang, conditioned_cvar, conditioned_wang]
     buffer: []
+    collector: &one_learner [local, ray, inline]
     why: &on_policy_reasons
+      collector: &alone it has one learner
       actor: a policy gradient needs the probability of each action
       exploration: a policy gradient needs the probability of each action
       buffer: it learns only from its latest rollout
@@ -41,11 +46,13 @@ algo:
   dqn: &q_learning
     actions: [discrete]
     actor: [greedy]
-    exploration: [epsilon, softmax, noisy]
+    exploration: [epsilon, softmax, noisy, epsilon_ladder]
     critic: *any_critic
     measure: *any_measure
     buffer: &any_buffer [uniform, prioritized]
-    why:
+    collector: *one_learner
+    why: &q_reasons
+      collector: *alone
       actions: it maximises over a list of actions
       actor: Q-learning acts on its critic
       exploration: Q-learning varies a choice among discrete actions
@@ -57,11 +64,13 @@ algo:
   td3: &deterministic
     actions: [box]
     actor: [deterministic]
-    exploration: [gaussian, ou, gsde]
+    exploration: [gaussian, ou, gsde, ou_ladder]
     critic: *any_critic
     measure: *any_measure
     buffer: *any_buffer
-    why:
+    collector: *one_learner
+    why: &deterministic_reasons
+      collector: *alone
       actions: it follows the critic's gradient with respect to the action
       actor: it learns one action for each state
       exploration: it adds noise to a continuous action
@@ -73,7 +82,9 @@ algo:
     critic: *any_critic
     measure: *any_measure
     buffer: *any_buffer
+    collector: *one_learner
     why: &soft_reasons
+      collector: *alone
       actions: its critic takes either a continuous action or one choice
       actor: the entropy term needs the probability of each action
       exploration: the entropy term needs the probability of each action
@@ -82,6 +93,50 @@ algo:
     <<: *soft
     critic: [quantile, implicit, categorical]
     why: {<<: *soft_reasons, critic: it truncates a distribution of returns}
+  a3c: &asynchronous
+    <<: *on_policy
+    collector: &apart [ray, inline]
+    why: &asynchronous_reasons
+      <<: *on_policy_reasons
+      collector: &needs_workers its actors run apart from its learner
+  impala: &vtrace
+    <<: *asynchronous
+    critic: [scalar]
+    measure: [mean]
+    why: {<<: *asynchronous_reasons, critic: &expected V-trace corrects expected values, measure: *expected}
+  appo: *vtrace
+  apex:
+    <<: *q_learning
+    buffer: [prioritized]
+    collector: *apart
+    why: {<<: *q_reasons, collector: *needs_workers, buffer: &ranked its actors compute priorities}
+  apex_ddpg:
+    <<: *deterministic
+    buffer: [prioritized]
+    collector: *apart
+    why: {<<: *deterministic_reasons, collector: *needs_workers, buffer: *ranked}
+  ddppo:
+    <<: *on_policy
+    collector: [ranks]
+    why: {<<: *on_policy_reasons, collector: each of its processes also learns}
+  es: &evolution
+    actions: *any_action
+    net: [auto]
+    actor: [stochastic, deterministic]
+    exploration: [none]
+    critic: []
+    measure: []
+    buffer: []
+    collector: *one_learner
+    why:
+      net: the population acts as one batch, which a recurrent cell cannot
+      actor: &returns_only it learns from whole returns alone
+      exploration: it explores by perturbing weights
+      critic: *returns_only
+      measure: *returns_only
+      buffer: *returns_only
+      collector: *alone
+  ars: *evolution
   random:
     actions: *any_action
     net: [auto]
@@ -90,4 +145,5 @@ algo:
     critic: []
     measure: []
     buffer: []
-    why: {net: &idle it learns nothing, actor: *idle, exploration: *idle, critic: *idle, measure: *idle, buffer: *idle}
+    collector: *one_learner
+    why: {collector: *alone, net: &idle it learns nothing, actor: *idle, exploration: *idle, critic: *idle, measure: *idle, buffer: *idle}

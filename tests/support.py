@@ -39,6 +39,7 @@ TINY = {
     "algo.updates": 3,
     "algo.warmup": 24,
     "algo.burn_in": 2,
+    "collector.workers": 2,
     "algo.target_every_updates": 2,
 }
 
@@ -84,6 +85,12 @@ def toy(name, **kwargs):
 
 def env_for(algo):
     return "env=pendulum" if "box" in fits()["algo"][algo]["actions"] else "env=cartpole"
+
+
+def in_process(algo):
+    """For an algorithm that needs workers: the same results as Ray's fixed order, without Ray."""
+    needs_workers = fits()["algo"][algo]["collector"][0] == "ray"
+    return "collector=inline collector.order=fixed" if needs_workers else ""
 
 
 def rows_of(folder):

@@ -67,7 +67,7 @@ def test_workers_give_the_same_data_as_one_process():
         algorithm = build(f"algo=ppo env=cartpole_masked env.count=3 env.workers={workers}")
         torch.manual_seed(0)
         batches.append(vars(algorithm.collector.collect(60)[0]))
-        algorithm.collector.close()
+        algorithm.close()
     assert_same(*batches)
 
 

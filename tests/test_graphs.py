@@ -8,7 +8,7 @@ from manyhead import load_policy
 from manyhead.batch import map_values
 from manyhead.errors import SettingError
 from manyhead.ops.graph import Graph, compiler_available
-from manyhead.run.catalog import options
+from manyhead.run.catalog import fits, options
 from manyhead.run.resuming import resume
 
 needs_compiler = pytest.mark.skipif(not compiler_available(), reason="no C++ compiler")
@@ -42,7 +42,11 @@ def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
 @pytest.mark.parametrize(
     "overrides",
     [
-        *(f"algo={algo} {env_for(algo)}" for algo in options("algo")),
+        *(
+            f"algo={algo} {env_for(algo)}"
+            for algo in options("algo")
+            if "local" in fits()["algo"][algo]["collector"]
+        ),
         "algo=dppo exploration=gsde critic=implicit measure=conditioned_wang algo.schedule=adaptive",
     ],
 )

@@ -4,11 +4,11 @@ import math
 
 import pytest
 import torch
-from support import build, iterate, toy
+from support import build, in_process, iterate, toy
 from torch import nn, tensor
 from torch.testing import assert_close
 
-from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
+from manyhead.algos.off_policy.replayed import ReplayedSequences
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import ACTIVATIONS
 from manyhead.ops.quantiles import Returns
@@ -20,9 +20,8 @@ CHOICES, CONTINUOUS = toy("Counter", action="discrete"), toy("Counter")
 
 
 def replayed(algorithm, count=8):
-    kind = ReplayedSequences if algorithm.window.is_recurrent else Replayed
     _, window = next(algorithm.replay.windows(1, count, algorithm.device))
-    return kind(algorithm.policy, algorithm.window, *window)
+    return algorithm.replayed(*window)
 
 
 def predict(critic, atoms):
@@ -119,11 +118,15 @@ def test_dropout_and_batch_norm_are_live_only_in_updates(monkeypatch):
 )
 def test_every_algorithm_sets_priorities_and_obeys_weights(algo):
     env = CONTINUOUS if "box" in fits()["algo"][algo]["actions"] else CHOICES
-    algorithm = iterate(build(f"algo={algo} buffer=prioritized", env), 3)
+    algorithm = iterate(build(f"algo={algo} buffer=prioritized", env, in_process(algo)), 3)
     assert len(set(algorithm.replay.tree.leaves)) > 4
     steps = replayed(algorithm)
     steps.weight.zero_()
-    metrics, _ = algorithm.step(steps, True) if algo in ("td3", "ddpg") else algorithm.step(steps)
+    metrics, _ = (
+        algorithm.step(steps, True)
+        if algo in ("td3", "ddpg", "apex_ddpg")
+        else algorithm.step(steps)
+    )
     assert metrics["critic_loss"] == 0
 
 

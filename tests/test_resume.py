@@ -8,7 +8,18 @@ import time
 
 import pytest
 import torch
-from support import Killed, assert_same_run, command, env_for, kill_at, rows_of, run, start, toy
+from support import (
+    Killed,
+    assert_same_run,
+    command,
+    env_for,
+    in_process,
+    kill_at,
+    rows_of,
+    run,
+    start,
+    toy,
+)
 
 from manyhead.errors import SettingError, StorageError
 from manyhead.run.catalog import options
@@ -32,7 +43,7 @@ def assert_resumes_exactly(tmp_path, overrides):
 
 @pytest.mark.parametrize("algo", options("algo"))
 def test_every_algorithm_resumes_bit_for_bit(tmp_path, algo):
-    assert_resumes_exactly(tmp_path, f"algo={algo} {env_for(algo)}")
+    assert_resumes_exactly(tmp_path, f"algo={algo} {env_for(algo)} {in_process(algo)}")
 
 
 @pytest.mark.parametrize(
@@ -46,6 +57,9 @@ def test_every_algorithm_resumes_bit_for_bit(tmp_path, algo):
         "algo=iqn env=minatar_breakout",
         "algo=iqn env=seaquest buffer.capacity=600 algo.updates=1",
         "algo=a2c env=cartpole env.workers=2",
+        "algo=ppo net=lstm collector=inline",
+        "algo=es collector=inline",
+        "algo=sac collector=inline collector.order=fixed",
         f"algo=a2c {toy('SelfSaving', length=7)}",
     ],
 )

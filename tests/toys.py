@@ -1,8 +1,11 @@
 """Tiny environments with known answers."""
 
+import multiprocessing
 import os
 import time
+from contextlib import suppress
 from copy import deepcopy
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -105,6 +108,30 @@ class Breaking(Counter):
             obs = {"obs": obs * np.nan, "shape": np.zeros(2)}.get(self.how, obs)
             reward = np.inf if self.how == "reward" else reward
         return obs, reward, *rest
+
+
+class BreakingAway(Breaking):
+    """Raises, but only in a child process."""
+
+    def __init__(self):
+        super().__init__(
+            "raise" if multiprocessing.current_process().name.startswith("Spawn") else "fine", at=20
+        )
+
+
+class Saboteur(Breaking):
+    """Whichever copy first finds a file in the folder `orders` goes wrong as its name says."""
+
+    def __init__(self, orders):
+        super().__init__("fine")
+        self.orders = Path(orders)
+
+    def step(self, action):
+        for order in self.orders.iterdir():
+            with suppress(FileNotFoundError):
+                order.unlink()
+                self.how, self.at = order.name, self.total + 1
+        return super().step(action)
 
 
 class Unrepeatable(Counter):

@@ -5,6 +5,7 @@ name: implicit
 feature_layers: 1  # how many of `hidden` come before τ enters
 cosine_count: 64
 # The τ of the loss, of targets and of acting: uniform draws, or the midpoints of equal bins.
+# On-policy algorithms make their targets from the acting τ.
 quantile_count: 8
 taus: uniform
 target_count: 8

@@ -16,6 +16,10 @@ class EnvError(ManyheadError):
     """An environment broke its contract."""
 
 
+class TeamError(ManyheadError):
+    """Workers keep failing. The learner is sound, and between iterations."""
+
+
 class StorageError(ManyheadError):
     """A run folder or checkpoint cannot be read or written."""
 

@@ -10,6 +10,7 @@ MODULES = {
     "atari": ["ale_py"],
     "minatar": ["minatar"],
     "envpool": ["envpool"],
+    "ray": ["ray"],
     "video": ["imageio_ffmpeg", "pygame"],
     "export": ["onnx", "onnxscript", "onnxruntime"],
     "tensorboard": ["tensorboard"],

@@ -1,6 +1,7 @@
 # @package _global_
-steps: 200_000
-env: {count: 20}
+# Rollouts of whole episodes: the copies move in step, so shorter ones would show one phase each.
+steps: 100_000
+env: {count: 8}
 actor: {activation: relu}
 critic: {activation: relu}
-algo: {steps_per_env: 100, gamma: 0.97, gae_lambda: 0.9, learning_rate: 3.0e-3, epochs: 8}
+algo: {steps_per_env: 200, batch_count: 6, epochs: 8, gamma: 0.97, gae_lambda: 0.9, learning_rate: 3.0e-3}

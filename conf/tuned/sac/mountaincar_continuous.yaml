@@ -12,6 +12,6 @@ algo:
   schedule: linear
   entropy_coeff: 0.1
   learn_entropy_coeff: false
-  gamma: 0.9999
+  gamma: 0.995
   tau: 0.04
   warmup: 0

@@ -5,15 +5,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from manyhead.batch import Batch, Tensors
+from manyhead.batch import Tensors
 from manyhead.collect.local import LocalCollector, tensors
+from manyhead.collect.team import State, Team, Work
 from manyhead.envs.env import Env, Episode
+from manyhead.errors import SettingError
 from manyhead.nets.net import Reader
 from manyhead.ops.adam import Adam
 from manyhead.ops.graph import Graph, Value
@@ -31,6 +33,16 @@ def algorithm(cls: type[T]) -> type[T]:
     return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
+class Role(NamedTuple):
+    """Which worker a replica is, and how many it has replaced."""
+
+    number: int
+    life: int
+
+    def seed(self, run_seed: int) -> int:
+        return derive_seed(run_seed, f"worker {self.number}, life {self.life}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     """All that an algorithm is given beside its own settings."""
@@ -39,8 +51,9 @@ class Task:
     pieces: Pieces
     seed: int
     steps: int
-    collector: Callable[..., LocalCollector] = LocalCollector
     buffer: Callable[..., Any] | None = None
+    team: Team = field(default_factory=Team)
+    role: Role | None = None  # None for the learner
 
 
 class Workload(NamedTuple):
@@ -60,6 +73,11 @@ class Algorithm(LightningModule, ABC):
     task: Task = field(kw_only=False)
     steps_per_env: Count
 
+    shared: ClassVar[tuple[str, ...]] = ("policy",)  # the submodules that workers are sent
+    tolerates_lag: ClassVar[bool] = False  # can learn from what older weights collected
+    needs_workers: ClassVar[bool] = False
+    prefetches: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
@@ -68,24 +86,42 @@ class Algorithm(LightningModule, ABC):
         self.env_steps = self.iterations = 0
         self.metrics: Tensors = {}  # of the latest iteration
         self.episodes: list[Episode] = []  # that ended in it
-        self.acting = RandomStream(task.seed, "acting")
-        self.learning = RandomStream(task.seed, "learning")
+        self.team = self._fitting(task.team)
+        # The copies in one iteration's data, and where they lie among all the workers' copies.
+        self.copies = task.env.count * (1 if task.role else self.team.at_once)
+        self.all_copies = task.env.count * (1 if task.role else self.team.workers)
+        self.first_copy = 0
+        seed = task.role.seed(task.seed) if task.role else task.seed
+        self.acting = RandomStream(seed, "acting")
+        self.learning = RandomStream(seed, "learning")
         with RandomStream(task.seed, "initialisation").active():
             self.policy = Policy(self.spec, self.pieces)
-            self.collector = task.collector(task.env, self.policy, derive_seed(task.seed, "env"))
+            self.collector = LocalCollector(task.env, self.policy, derive_seed(seed, "env"))
             self.graphs = list(self.collector.graphs)
             self.build()
+        if task.role:
+            self.policy.exploration.assign(task.role.number, self.team.workers)
         self._layers = [vars(module) for module in self.modules()]
+
+    def _fitting(self, team: Team) -> Team:
+        name = type(self).__name__
+        if team.lags and not self.tolerates_lag:
+            raise SettingError(
+                f"{name} learns only from its newest weights: collector.order=lockstep."
+            )
+        if self.needs_workers and not team.lags:
+            raise SettingError(f"{name} needs workers with collector.order=arrival or fixed.")
+        return team
 
     def build(self) -> None:
         """Make critics, optimisers and graphs."""
 
     @abstractmethod
-    def learn(self, batch: Batch) -> Tensors:
-        """Learn from one iteration's steps; returns scalars to log."""
+    def learn(self, batch: Any, /) -> Tensors:
+        """Learn from the data of `work`, by default a Batch; returns scalars to log."""
 
     def workload(self) -> Workload:
-        rows = self.steps_per_env * self.task.env.count
+        rows = self.steps_per_env * self.copies
         return Workload(1 / rows, rows)
 
     @property
@@ -102,13 +138,44 @@ class Algorithm(LightningModule, ABC):
 
     def training_step(self, *_: Any) -> None:
         self._set_training(False)
+        work = self.team.gather(self, self.prefetches)
+        self.episodes, self.first_copy = work.episodes, work.worker * self.task.env.count
+        with self.learning.active(self.device):
+            self.metrics = self.learn(work.data)
+        self.env_steps += work.steps
+        self.iterations += 1
+
+    def work(self) -> Work:
+        """The part of an iteration that a worker can do."""
         self.policy.exploration.schedule(self.env_steps, self.task.steps)
         with self.acting.active(self.device):
-            batch, self.episodes = self.collector.collect(self.steps_per_env, self.acting_mode)
-        with self.learning.active(self.device):
-            self.metrics = self.learn(batch)
-        self.env_steps += int(batch.valid.sum())
-        self.iterations += 1
+            batch, episodes = self.collector.collect(self.steps_per_env, self.acting_mode)
+        return Work(batch, episodes, int(batch.valid.sum()))
+
+    def briefing(self, is_new: bool) -> State:
+        """What a replica needs before it works; `is_new` if it has heard nothing yet."""
+        modules = {name: self.get_submodule(name).state_dict() for name in self.shared}
+        return {"env_steps": self.env_steps, "iterations": self.iterations, "modules": modules}
+
+    def follow(self, briefing: State) -> None:
+        self._set_training(False)
+        self.env_steps, self.iterations = briefing["env_steps"], briefing["iterations"]
+        for name, state in briefing["modules"].items():
+            self.get_submodule(name).load_state_dict(state)
+
+    def own_state(self) -> State:
+        """What a replica holds that no briefing brings."""
+        prefixes = tuple(f"{name}." for name in self.shared)
+        return {
+            key: value for key, value in self.state_dict().items() if not key.startswith(prefixes)
+        }
+
+    def load_own_state(self, state: State) -> None:
+        self.load_state_dict(state, strict=False)
+
+    def close(self) -> None:
+        self.team.close()
+        self.task.env.close()
 
     def predicted_returns(self) -> Tensor | None:
         """Equally likely returns that a critic expects from the copies' present states."""
@@ -155,8 +222,9 @@ class Algorithm(LightningModule, ABC):
 
     def get_extra_state(self) -> dict[str, Any]:
         counters = {"env_steps": self.env_steps, "iterations": self.iterations}
-        return counters | {"collector": self.collector.state_dict()}
+        return counters | {"collector": self.collector.state_dict(), "team": self.team.state_dict()}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.env_steps, self.iterations = state["env_steps"], state["iterations"]
         self.collector.load_state_dict(state["collector"])
+        self.team.load_state_dict(state["team"])

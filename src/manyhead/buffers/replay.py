@@ -17,6 +17,7 @@ from manyhead.errors import SettingError
 from manyhead.ranges import Count, Fraction
 
 READ_AHEAD_NUMBERS = 2**18
+PRIORITY = "priority"  # an extra with which steps enter a prioritised buffer
 START = "at start/"  # marks the extras of the first row of a burn-in
 
 
@@ -52,8 +53,8 @@ class Replay(nn.Module):
         # Rows to read in one go, which spreads the cost of each call over many small batches.
         self.read_ahead = READ_AHEAD_NUMBERS // sum(field.size for field in spec.observations)
 
-    def add(self, batch: Batch) -> None:
-        self.ring.add(batch)
+    def add(self, batch: Batch, first_copy: int = 0) -> None:
+        self.ring.add(batch, first_copy)
 
     def schedule(self, env_steps: int, budget: int) -> None:
         """Called before each iteration's updates."""
@@ -151,9 +152,13 @@ class PrioritizedReplay(Replay):
         self.tree = PriorityTree(self.ring.size)
         self.highest = 1.0  # what new steps get, so that each is soon seen
 
-    def add(self, batch: Batch) -> None:
-        changed = self.ring.add(batch)
+    def add(self, batch: Batch, first_copy: int = 0) -> None:
+        changed = self.ring.add(batch, first_copy)
         self.tree.set(changed, self.highest * self.ring.is_step[changed])
+        if PRIORITY in batch.extras:
+            rows = self.ring.newest
+            kept = self.ring.is_step[rows]
+            self.update(rows[kept], batch.extras[PRIORITY][batch.valid].cpu()[kept])
 
     def schedule(self, env_steps: int, budget: int) -> None:
         self.beta = float(np.interp(env_steps, (0, self.anneal_steps or budget), self.betas))
@@ -170,7 +175,7 @@ class PrioritizedReplay(Replay):
             np.nan_to_num(errors.cpu().numpy()).astype(float).clip(0) + 1e-6
         ) ** self.alpha
         self.tree.set(rows, priorities)
-        self.highest = max(self.highest, float(priorities.max()))
+        self.highest = max(self.highest, float(priorities.max(initial=0)))
 
     def get_extra_state(self) -> dict[str, Any]:
         priorities = torch.from_numpy(self.tree.leaves[: self.ring.filled])

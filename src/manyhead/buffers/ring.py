@@ -56,6 +56,7 @@ class Ring:
         self.reward = np.zeros(self.size, np.float32)
         self.terminated, self.is_step = np.zeros(self.size, bool), np.zeros(self.size, bool)
         self.heads = np.zeros(copies, np.int64)  # rows that each copy has written
+        self.newest = np.empty(0, np.int64)
 
     @property
     def filled(self) -> int:
@@ -65,24 +66,29 @@ class Ring:
     def shifted(self, rows: np.ndarray, steps: Any) -> np.ndarray:
         return (rows + steps * self.copies) % self.size
 
-    def add(self, batch: Batch) -> np.ndarray:
-        """Returns the rows whose `is_step` may have changed."""
+    def add(self, batch: Batch, first_copy: int) -> np.ndarray:
+        """Returns the rows whose `is_step` may have changed. `newest` are then the steps' rows."""
         most = max(1, (self.length - self.history - 1) // (self.stack + 1))
         if len(batch.reward) > most:  # a write must not lap itself
             parts = (slice(start, start + most) for start in range(0, len(batch.reward), most))
-            return np.concatenate([self.add(batch.map(itemgetter(part))) for part in parts])
+            added = [
+                (self.add(batch.map(itemgetter(part)), first_copy), self.newest) for part in parts
+            ]
+            changed, self.newest = map(np.concatenate, zip(*added, strict=True))
+            return changed
         valid, first, reward, terminated = (
             tensor.cpu().numpy()
             for tensor in (batch.valid, batch.first, batch.reward, batch.terminated)
         )
         # An episode's first step leaves the row at the write point, the last one's end, in place.
         used = valid * (1 + first * self.stack)
-        times = self.heads + used.cumsum(0) - 1
-        old_heads, self.heads = self.heads, times[-1] + 1
-        copy = np.arange(self.copies)
-        rows = (times % self.length * self.copies + copy)[valid]
-        reach = np.arange(int((self.heads - old_heads).max()) + self.history + 1)[:, None]
-        cleared = np.minimum(old_heads + reach, self.heads + self.history)
+        copy = first_copy + np.arange(valid.shape[1])
+        old_heads = self.heads[copy]
+        times = old_heads + used.cumsum(0) - 1
+        self.heads[copy] = heads = times[-1] + 1
+        self.newest = rows = (times % self.length * self.copies + copy)[valid]
+        reach = np.arange(int((heads - old_heads).max()) + self.history + 1)[:, None]
+        cleared = np.minimum(old_heads + reach, heads + self.history)
         cleared = (cleared % self.length * self.copies + copy).ravel()
         self.is_step[cleared] = False
         self.is_step[rows] = True
@@ -141,7 +147,7 @@ class Ring:
         arrays = {name: column.cpu().numpy() for name, column in self.columns.items()}
         arrays |= {"reward": self.reward, "terminated": self.terminated, "is_step": self.is_step}
         state = {name: torch.from_numpy(array[: self.filled]) for name, array in arrays.items()}
-        return state | {"heads": torch.from_numpy(self.heads)}
+        return state | {"heads": torch.tensor(self.heads)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.heads = state["heads"].numpy().copy()

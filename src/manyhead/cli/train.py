@@ -18,7 +18,7 @@ usage: manyhead train [OVERRIDE ...]        (or: python train.py [OVERRIDE ...])
 import os
 import shlex
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,7 @@ def _run_hydra(arguments: list[str]) -> None:
     from hydra.core.plugins import Plugins
     from hydra.errors import HydraException
 
+    from manyhead.collect.ray_session import offline_ray
     from manyhead.run.catalog import CONF
     from manyhead.run.compose import as_hydra_reads_it, explained
     from manyhead.run.targets import allowed_packages
@@ -63,8 +64,12 @@ def _run_hydra(arguments: list[str]) -> None:
     Plugins.instance().register(SearchSweeper)
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
+    starts_ray = "hydra/launcher=ray" in arguments and not any(
+        "init.address" in a for a in arguments
+    )
     try:
-        hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
+        with offline_ray() if starts_ray else nullcontext():
+            hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
     except HydraException as error:
         raise explained(error, [item for item in arguments if "=" in item]) from None
 

@@ -92,9 +92,6 @@ class LocalCollector:
         self.env.load_state_dict(saved["env"])
         self.state, self.tick = map_values(torch.clone, saved["policy"]), saved["tick"]
 
-    def close(self) -> None:
-        self.env.close()
-
 
 def tensors(arrays: Arrays, device: torch.device) -> Tensors:
     return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}

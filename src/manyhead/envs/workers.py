@@ -117,7 +117,7 @@ def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
     # A terminal or a scheduler signals the whole group, but the run must still save our state.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     try:
         copies = Copies(cloudpickle.loads(pickled_make), share.stop - share.start, share.start)
         pipe.send((copies.observation_space, copies.action_space))
@@ -139,7 +139,7 @@ def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
             pipe.send(error if known else EnvError(f"it raised\n{traceback.format_exc()}"))
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     """Leave even if the simulator hangs and the parent was killed outright."""
     parent = multiprocessing.parent_process()
     assert parent is not None

@@ -36,11 +36,21 @@ class Adam(nn.Module):
         self.register_buffer("momentum", torch.zeros(sum(self.sizes)))
         self.register_buffer("power", torch.zeros(sum(self.sizes)))
 
+    def share(self, gradient: Tensor) -> Tensor:
+        """Replaced where several processes must take the same step."""
+        return gradient
+
     def minimize(self, loss: Tensor) -> None:
         """Take one step down `loss`."""
-        gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
+        self.descend(self.share(self.gradient(loss)))
+
+    def gradient(self, loss: Tensor) -> Tensor:
+        parts = torch.autograd.grad(loss, self.weights, materialize_grads=True)
+        return torch.cat([part.reshape(-1) for part in parts])
+
+    def descend(self, gradient: Tensor) -> None:
+        """Uses `gradient` up."""
         with torch.no_grad():
-            gradient = torch.cat([part.reshape(-1) for part in gradients])
             if self.gradient_clip is not None:
                 gradient *= (self.gradient_clip / (gradient.norm() + 1e-6)).clamp(max=1)
             first, second = self.BETAS

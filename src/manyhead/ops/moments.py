@@ -7,7 +7,7 @@ from manyhead.ops.returns import discounted_returns
 
 
 class RunningMoments(nn.Module):
-    """The mean and variance of every valid row seen (Chan et al.'s merge)."""
+    """The mean and variance of every row seen, by its weight (Chan et al.'s merge)."""
 
     count: Tensor
     mean: Tensor
@@ -19,8 +19,13 @@ class RunningMoments(nn.Module):
         self.register_buffer("mean", torch.zeros(shape, dtype=torch.float64))
         self.register_buffer("variance", torch.zeros(shape, dtype=torch.float64))
 
-    def update(self, rows: Tensor, valid: Tensor) -> None:
-        weight = valid.double().view(-1, *[1] * self.mean.ndim)
+    def share(self, rows: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """Replaced where several processes must keep the same statistics."""
+        return rows, weight
+
+    def update(self, rows: Tensor, weight: Tensor) -> None:
+        rows, weight = self.share(rows, weight)
+        weight = weight.double().view(-1, *[1] * self.mean.ndim)
         self.count += weight.sum()
         weight = weight / self.count.clamp(min=1)
         offset = rows.double() - self.mean
@@ -28,6 +33,15 @@ class RunningMoments(nn.Module):
         kept = (1 - weight.sum()) * (self.variance + shift.square())
         self.variance.copy_(kept + (weight * (offset - shift).square()).sum(0))
         self.mean += shift
+
+
+def condensed(rows: Tensor, weight: Tensor) -> dict[str, Tensor]:
+    """Arguments for `update`: two rows with the same weight, mean and variance as all of these."""
+    moments = RunningMoments(rows.shape[1:]).to(rows.device)
+    moments.update(rows, weight)
+    spread = moments.variance.sqrt()
+    pair = torch.stack([moments.mean - spread, moments.mean + spread])
+    return {"rows": pair, "weight": (moments.count / 2).repeat(2)}
 
 
 class Normalizer(RunningMoments):
@@ -45,8 +59,8 @@ class Normalizer(RunningMoments):
     def forward(self, rows: Tensor) -> Tensor:
         return ((rows - self.shift) * self.gain).clamp(-self.LIMIT, self.LIMIT)
 
-    def update(self, rows: Tensor, valid: Tensor) -> None:
-        super().update(rows, valid)
+    def update(self, rows: Tensor, weight: Tensor) -> None:
+        super().update(rows, weight)
         self.shift.copy_(self.mean)
         # The floor grows with the mean, so that float32 rounding is never taken for signal.
         self.gain.copy_(1 / (self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-8))

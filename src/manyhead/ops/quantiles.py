@@ -97,11 +97,16 @@ def quantile_huber(atoms: Tensor, taus: Tensor, target: Returns, kappa: float) -
     return (loss.mean(-1) / 2).to(atoms.dtype)
 
 
-def energy_distance(atoms: Tensor, target: Returns) -> Tensor:
-    """2 E|X - Y| - E|X - X'| - E|Y - Y'| over all pairs."""
+def energy_distance(atoms: Tensor, target: Returns, drawn: bool = False) -> Tensor:
+    """2 E|X - Y| - E|X - X'| - E|Y - Y'| over all pairs.
+
+    If the atoms are independent draws, an atom's zero distance to itself is left out. Counting it
+    would shrink the tails.
+    """
     atoms, target = _centred(atoms, target)
-    across = (2 * _shortfall(atoms, target) - atoms).mean(-1)
-    return 2 * across - _mean_distance(Returns(atoms).sorted()) - _mean_distance(target)
+    across, count = (2 * _shortfall(atoms, target) - atoms).mean(-1), atoms.shape[-1]
+    within = _mean_distance(Returns(atoms).sorted()) * (count / max(1, count - 1) if drawn else 1)
+    return 2 * across - within - _mean_distance(target)
 
 
 def _mean_distance(returns: Returns) -> Tensor:

@@ -40,6 +40,23 @@ def gae(
     return backward_sum(reward + discount * next_value - value, lam * discount * ~done)
 
 
+def vtrace(
+    reward: Tensor,
+    discount: Tensor,
+    done: Tensor,
+    value: Tensor,
+    next_value: Tensor,
+    ratio: Tensor,
+    lam: float,
+) -> tuple[Tensor, Tensor]:
+    """The advantage and the value target, with ρ and c capped at 1 (Espeholt et al. 2018, eq. 1)."""
+    rho, goes_on = ratio.clamp(max=1), discount * ~done
+    error = reward + discount * next_value - value
+    excess = backward_sum(rho * error, lam * rho * goes_on)  # v_t - V_t
+    next_excess = torch.cat([excess[1:], torch.zeros_like(excess[:1])])
+    return rho * (error + lam * goes_on * next_excess), value + excess
+
+
 def discounted_returns(reward: Tensor, done: Tensor, gamma: float) -> Tensor:
     """The discounted sum up to the end of the episode or of the rollout."""
     return backward_sum(reward, gamma * (~done).to(reward.dtype))

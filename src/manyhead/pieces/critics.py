@@ -52,6 +52,10 @@ class Critic(nn.Module, ABC):
         """The distribution from which targets are made."""
         return self.forward(inputs)
 
+    def for_choosing(self, inputs: Tensor, future: Returns) -> Returns:
+        """The distribution by which to choose among those of `future`."""
+        return future
+
     @abstractmethod
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
         """The loss [R] of the option `choice` [R] against `target` [R, N], and its mean return."""
@@ -77,7 +81,9 @@ def chosen(atoms: Tensor, choice: Tensor | None) -> Tensor:
 class ScalarCritic(Critic):
     """The expected return: one atom."""
 
-    def __init__(self, *structure: Any, loss: Literal["mse", "smooth_l1"], **settings: Any) -> None:
+    def __init__(
+        self, *structure: Any, loss: Literal["mse", "smooth_l1", "huber"], **settings: Any
+    ) -> None:
         super().__init__(*structure, **settings)
         self.is_squared = loss == "mse"
         self.head = self.make_head(1)
@@ -100,6 +106,8 @@ class ScalarCritic(Critic):
 
 class QuantileCritic(Critic):
     """Quantiles at fixed, evenly spaced levels (Dabney et al. 2018a)."""
+
+    taus: Taus = "midpoints"
 
     def __init__(
         self,
@@ -129,7 +137,7 @@ class QuantileCritic(Critic):
         return (
             quantile_l1(atoms, taus, target)
             if self.kind == "l1"
-            else energy_distance(atoms, target)
+            else energy_distance(atoms, target, drawn=self.taus == "uniform")
         )
 
 
@@ -182,6 +190,10 @@ class ImplicitCritic(QuantileCritic):
 
     def future(self, inputs: Tensor) -> Returns:
         return Returns(self.quantiles(inputs, *self.for_targets)[0])
+
+    def for_choosing(self, inputs: Tensor, future: Returns) -> Returns:
+        """Other τ than the target's own, or the choice would favour a lucky draw."""
+        return self.forward(inputs)
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
         atoms, taus = self.quantiles(inputs, self.count, self.taus)

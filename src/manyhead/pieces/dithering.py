@@ -12,7 +12,7 @@ from manyhead.errors import SettingError
 from manyhead.nets.noisy import make_noisy
 from manyhead.pieces.actors import Actor, GreedyActor, Preference
 from manyhead.pieces.exploration import Exploration
-from manyhead.ranges import Count, Fraction, Positive, PositiveFraction
+from manyhead.ranges import Count, Fraction, NonNegative, Positive, PositiveFraction
 
 
 class EpsilonGreedy(Exploration):
@@ -47,6 +47,36 @@ class OrnsteinUhlenbeck(Exploration):
 
     def explore(self, preference: Preference, state: Tensors) -> Tensor:
         return preference.mean + state["noise"]
+
+
+def _rung(worker: int, workers: int, base: float, power: float) -> float:
+    """base^(1 + power × i / (n - 1)) for worker i of n (Horgan et al. 2018, section 4.1)."""
+    return float(base ** (1 + power * worker / max(1, workers - 1)))
+
+
+class EpsilonLadder(EpsilonGreedy):
+    """Each worker has an ε of its own, which never changes."""
+
+    def __init__(self, *structure: Any, base: Fraction, power: NonNegative) -> None:
+        super().__init__(*structure, start=base, end=base, decay_steps=1)
+        self.base, self.power = base, power
+
+    def assign(self, worker: int, workers: int) -> None:
+        epsilon = _rung(worker, workers, self.base, self.power)
+        self.ends = (epsilon, epsilon)
+
+
+class DriftLadder(OrnsteinUhlenbeck):
+    """Each worker has a scale of Ornstein-Uhlenbeck noise of its own."""
+
+    def __init__(
+        self, *structure: Any, base: PositiveFraction, power: NonNegative, theta: PositiveFraction
+    ) -> None:
+        super().__init__(*structure, std=base, theta=theta)
+        self.base, self.power = base, power
+
+    def assign(self, worker: int, workers: int) -> None:
+        self.std = _rung(worker, workers, self.base, self.power)
 
 
 class NoisyNets(Exploration):

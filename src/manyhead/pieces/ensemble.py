@@ -45,9 +45,14 @@ class Ensemble(nn.Module):
 
     def future(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Returns:
         """What targets are made of: [R, options, K]."""
-        lowest, *others = (critic.future(rows) for critic, rows in self._inputs(embeddings, action))
-        for other in others:
-            is_lower = self.measure.value(other, view) < self.measure.value(lowest, view)
+        inputs = self._inputs(embeddings, action)
+        lowest, *others = futures = [critic.future(rows) for critic, rows in inputs]
+        least, *values = (
+            self.measure.value(critic.for_choosing(rows, future), view)
+            for (critic, rows), future in zip(inputs, futures, strict=True)
+        )
+        for other, value in zip(others, values, strict=True):
+            is_lower, least = value < least, torch.min(value, least)
             is_lower = is_lower.unsqueeze(-1)
             lowest = lowest._replace(atoms=torch.where(is_lower, other.atoms, lowest.atoms))
             if other.probs is not None and lowest.probs is not None:

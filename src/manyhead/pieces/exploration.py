@@ -44,6 +44,9 @@ class Exploration(nn.Module):
     def schedule(self, env_steps: int, budget: int) -> None:
         """Called before each iteration."""
 
+    def assign(self, worker: int, workers: int) -> None:
+        """Called once, in a worker's replica."""
+
     def distribution(self, preference: Preference) -> Distribution:
         raise SettingError(f"{type(self).__name__} gives actions no probability to learn from.")
 
@@ -120,6 +123,8 @@ class Gaussian(Exploration):
         super().__init__(spec, actor)
         if min_log_std >= max_log_std:
             raise SettingError("exploration.min_log_std must be below exploration.max_log_std.")
+        if not (state_dependent or min_log_std <= math.log(std) <= max_log_std):
+            raise SettingError(f"exploration.std={std:g} is outside min_log_std and max_log_std.")
         self.squash, self.tanh_epsilon = squash, tanh_epsilon
         self.bounds, self.start = (min_log_std, max_log_std), math.log(std)
         # What is learned is the change from `start`, so a new `std` also applies on resuming.
@@ -127,9 +132,14 @@ class Gaussian(Exploration):
         self.change = None if state_dependent else nn.Parameter(torch.zeros(self.size))
 
     def normal(self, preference: Preference) -> Normal:
-        change = self.change if self.head is None else self.head.forward(preference.features)
-        assert change is not None
-        log_std = (change + self.start).clamp(*self.bounds)
+        if self.head is not None:
+            log_std = (self.head.forward(preference.features) + self.start).clamp(*self.bounds)
+        else:
+            assert self.change is not None
+            free = (
+                self.change + self.start
+            )  # keeps its gradient at a bound, or it would stick there
+            log_std = free + (free.clamp(*self.bounds) - free).detach()
         return Normal(preference.mean, log_std, self.squash, self.tanh_epsilon)
 
     def distribution(self, preference: Preference) -> Distribution:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK, Spec
 from manyhead.ops.distributions import join
-from manyhead.ops.moments import Normalizer
+from manyhead.ops.moments import Normalizer, condensed
 
 
 class Observer(nn.Module):
@@ -26,6 +26,15 @@ class Observer(nn.Module):
         if self.masks:
             view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
         return view
+
+    def summary(self, obs: Tensors, valid: Tensor) -> dict[str, Tensors]:
+        """All that `absorb` needs to have the effect of `update`, in a few numbers."""
+        return {name: condensed(obs[name], valid) for name in self.names}
+
+    def absorb(self, summary: dict[str, Tensors]) -> None:
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            assert isinstance(normalizer, Normalizer)
+            normalizer.update(**summary[name])
 
     def update(self, obs: Tensors, valid: Tensor) -> None:
         for name, normalizer in zip(self.names, self.normalizers, strict=True):

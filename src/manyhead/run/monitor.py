@@ -13,7 +13,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
-from manyhead.errors import ManyheadError
+from manyhead.errors import ManyheadError, TeamError
 from manyhead.ops.quantiles import Returns
 from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint, write_checkpoint
@@ -90,6 +90,10 @@ class Monitor(Callback):
             trainer.save_checkpoint(self.folder.last, weights_only=False)
             self.logger.checkpoint(self.folder.last, self.before)
         trainer.should_stop |= stopping
+
+    def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
+        if isinstance(exception, TeamError):
+            trainer.save_checkpoint(self.folder.last, weights_only=False)
 
     def _training_row(self) -> Row:
         algorithm = self.algorithm

@@ -12,7 +12,7 @@ from manyhead.run.settings import Settings
 log = logging.getLogger(__name__)
 
 # docs/performance.md has the measurements behind these.
-UPDATES_THAT_REPAY_COMPILING = 40_000
+UPDATES_THAT_REPAY_COMPILING = 10_000
 ACTS_WORTH_ONE_UPDATE = 10
 PRODUCTS_THAT_REPAY_A_GPU = 1e8  # rows × weights in one update
 

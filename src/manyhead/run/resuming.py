@@ -21,6 +21,7 @@ from manyhead.run.training import Result, Run
 CHANGEABLE = (
     *("steps", "threads", "compile", "eval.*", "checkpoint.*", "log.*", "trainer*", "logger*"),
     *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
+    *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
         f"algo.{pattern}"
         for pattern in (

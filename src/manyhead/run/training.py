@@ -1,7 +1,6 @@
 """One run, from a plain config to result.json."""
 
 import logging
-import random
 import shlex
 import statistics
 import warnings
@@ -10,18 +9,15 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
 from lightning.pytorch import Trainer
 
-from manyhead.algos.algorithm import Algorithm, Task
-from manyhead.buffers.replay import Replay
+from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation, evaluate
-from manyhead.collect.local import LocalCollector
 from manyhead.envs.spec import Spec
 from manyhead.errors import StorageError
 from manyhead.run import fits
-from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
+from manyhead.run.assembly import assemble
+from manyhead.run.build import bind, build_env_maker
 from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint
 from manyhead.run.curve import draw_curve
@@ -71,27 +67,13 @@ class Run:
         self.settings = settings = settle(config)
         fits.drop_leaked_keys(config, typed)
         fits.require_fitting_pieces(config)
-        make_algorithm = bind(config, "algo", Algorithm)
-        torch.set_num_threads(settings.threads)
-        for seed_global in (random.seed, np.random.seed, torch.manual_seed):
-            seed_global(settings.seed)  # for environments that draw from these
+        self.algorithm: Algorithm = stack.enter_context(closing(assemble(config, typed)))
         self.env_maker = build_env_maker(config)
-        env = stack.enter_context(closing(self.env_maker.for_training()))
-        fits.fit_to_actions(config, env.spec.action_kind, typed)
-        machinery = bind_optional(config, [("collector", LocalCollector), ("buffer", Replay)])
-        task = Task(
-            env=env,
-            pieces=build_pieces(config),
-            seed=settings.seed,
-            steps=settings.steps,
-            **machinery,
-        )
-        self.algorithm: Algorithm = make_algorithm(task)
         self.accelerator = choose_accelerator(self.algorithm, settings)
         config["compile"] = should_compile(self.algorithm, settings, self.accelerator)
         if config["compile"]:
             self.algorithm.compile_graphs()
-        count = env.count if settings.eval.count == "auto" else settings.eval.count
+        count = self.env_maker.count if settings.eval.count == "auto" else settings.eval.count
         eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
         self.eval_env = stack.enter_context(closing(eval_env))
         self.logger: Logger = bind(config, "logger", Logger)()

@@ -80,9 +80,7 @@ def _plot(study: optuna.Study, folder: Path) -> None:
     for name, draw in drawings.items():
         try:  # Optuna calls these plots experimental, and sets a global style
             with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
-                figure: Any = (
-                    draw().figure
-                )
+                figure: Any = draw().figure
                 figure.set_size_inches(8, 5)
                 with replacing(folder / name) as file:
                     figure.savefig(file, format="png", dpi=100, bbox_inches="tight")

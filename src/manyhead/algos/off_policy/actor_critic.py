@@ -31,6 +31,12 @@ class ActorCritic(OffPolicy):
             if self.dropped_quantiles
             else Ensemble(critics, self.pieces.measure)
         )
+        example = critics[0].forward(torch.zeros(2, critics[0].input_width))
+        if self.spec.continuous_size and not self.pieces.measure.value(example, {}).requires_grad:
+            raise SettingError(
+                "This measure of this critic has no slope for the actor to climb. "
+                "Use critic=quantile, or measure=cvar."
+            )
         self.target_critics = self.target_of(self.critics)
         rate = self.critic_learning_rate or self.learning_rate
         self.critic_optimizer = Adam(self.critics.parameters(), rate, self.gradient_clip)
@@ -56,11 +62,17 @@ class ActorCritic(OffPolicy):
             )
         return chosen(critic.forward(inputs).equally_likely(), action) / self.reward_scale
 
-    def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
-        """One step; gives the metrics, the priorities, and embeddings for the actor's loss."""
+    def critic_losses(
+        self, steps: Replayed, target: Returns
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
+        """Each row's loss, value and priority, and each critic's embeddings."""
         embeddings = [steps.now(critic.reader, acted=False) for critic in self.critics.critics]
         action, choice = (steps.action, None) if self.spec.continuous_size else (None, steps.action)
-        loss, value, priority = self.critics.loss(embeddings, action, choice, target)
+        return *self.critics.loss(embeddings, action, choice, target), embeddings
+
+    def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
+        """One step; gives the metrics, the priorities, and embeddings for the actor's loss."""
+        loss, value, priority, embeddings = self.critic_losses(steps, target)
         self.critic_optimizer.minimize(mean := steps.mean(loss))
         metrics = {"critic_loss": mean / self.critic_count, "value": steps.mean(value)}
         return metrics, priority, [embedding.detach() for embedding in embeddings]

@@ -41,17 +41,27 @@ class DQN(OffPolicy):
         return self.update
 
     def step(self, steps: Replayed) -> Update:
+        loss, value, priority = self.losses(steps)
+        self.optimizer.minimize(mean := steps.mean(loss))
+        return {"critic_loss": mean, "value": steps.mean(value)}, priority
+
+    def losses(self, steps: Replayed) -> tuple[Tensor, Tensor, Tensor]:
+        """Each row's loss, value and priority."""
         target = self.targets(steps)
         embedding = steps.now(self.critic.reader, acted=True)
         loss, value = self.critic.loss(embedding, steps.action, target)
-        self.optimizer.minimize(mean := steps.mean(loss))
-        priority = self.critic.priority(loss, value - target.mean())
-        return {"critic_loss": mean, "value": steps.mean(value)}, priority
+        return loss, value, self.critic.priority(loss, value - target.mean())
 
     @torch.no_grad()
     def targets(self, steps: Replayed) -> Returns:
-        future = self.target.future(steps.after(self.target.reader, acted=True))
-        best = self.next_action(steps, future)
+        embedding = steps.after(self.target.reader, acted=True)
+        future = self.target.future(embedding)
+        if self.double_q:
+            judged = self.critic.forward(steps.after(self.critic.reader, acted=True))
+        else:
+            judged = self.target.for_choosing(embedding, future)
+        values = self.pieces.measure.value(judged, steps.next_view)
+        best = masked(values, steps.next_view.get(MASK)).argmax(-1)
         probs = None if future.probs is None else chosen(future.probs, best)
         future = future._replace(atoms=chosen(future.atoms, best), probs=probs)
         if not self.value_rescaling:
@@ -64,9 +74,3 @@ class DQN(OffPolicy):
         best = self.policy.actor.forward(embedding, view).scores.argmax(-1)
         atoms = chosen(self.critic.forward(embedding).equally_likely(), best)
         return (unrescale(atoms) if self.value_rescaling else atoms) / self.reward_scale
-
-    def next_action(self, steps: Replayed, future: Returns) -> Tensor:
-        if self.double_q:
-            future = self.critic.forward(steps.after(self.critic.reader, acted=True))
-        values = self.pieces.measure.value(future, steps.next_view)
-        return masked(values, steps.next_view.get(MASK)).argmax(-1)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import torch
@@ -40,6 +41,8 @@ class OffPolicy(Algorithm):
     burn_in: Whole  # with memory: steps before a sequence that only warm it up
     priority_max_share: Fraction  # with memory: of a sequence's priority; the rest is its mean
 
+    tolerates_lag = True
+
     def build(self) -> None:
         if self.task.buffer is None:
             raise SettingError("This algorithm needs a buffer.")
@@ -48,7 +51,11 @@ class OffPolicy(Algorithm):
         self.window = Window(self.gamma, self.n_step)
         if MEMORY in state:
             self.window = Window(self.gamma, self.n_step, self.pieces.net.span, self.burn_in, True)
-        self.replay: Replay = self.task.buffer(self.spec, self.task.env.count, self.window, extras)
+        make = self.task.buffer
+        if self.task.role:  # a worker keeps at most its latest steps
+            rows = 2 * (self.steps_per_env + self.burn_in + 2) * (self.spec.stacked_frames + 1)
+            make = partial(Replay, capacity=rows * self.copies, device="cpu")
+        self.replay: Replay = make(self.spec, self.all_copies, self.window, extras)
         self.updates_done = 0
         self.followers: list[tuple[nn.Module, nn.Module]] = []
 
@@ -60,11 +67,13 @@ class OffPolicy(Algorithm):
         self.followers.append((target, source))
         return target
 
-    def replay_graph(self, step: Callable[[Replayed], Update]) -> Graph:
+    def replayed(self, *window: Tensors) -> Replayed:
         kind = ReplayedSequences if self.window.is_recurrent else Replayed
+        return kind(self.policy, self.window, *window)
 
+    def replay_graph(self, step: Callable[[Replayed], Update]) -> Graph:
         def update(*window: Tensors) -> Update:
-            steps = kind(self.policy, self.window, *window)
+            steps = self.replayed(*window)
             metrics, errors = step(steps)
             priorities = steps.priorities(errors.detach(), self.priority_max_share)
             return map_values(Tensor.detach, metrics), priorities
@@ -76,7 +85,7 @@ class OffPolicy(Algorithm):
         """The `replay_graph` that makes update number `updates_done`."""
 
     def workload(self) -> Workload:
-        steps = self.steps_per_env * self.task.env.count
+        steps = self.steps_per_env * self.copies
         return Workload(self.updates / steps, self.batch_size * self.window.length)
 
     @property
@@ -87,9 +96,7 @@ class OffPolicy(Algorithm):
     def learn(self, batch: Batch) -> Tensors:
         rows = batch.rows()
         self.policy.observer.update(rows.obs, rows.valid)
-        # The environment saw the action within its bounds; a choice's index has none.
-        action = batch.action.clamp(-1, 1) if self.spec.continuous_size else batch.action
-        self.replay.add(replace(batch, action=action, reward=batch.reward * self.reward_scale))
+        self.store(batch)
         if self.env_steps < self.warmup:
             return {}
         self.follow_schedule(self.schedule)
@@ -104,6 +111,12 @@ class OffPolicy(Algorithm):
                 if self.updates_done % self.target_every_updates == 0:
                     self.move_targets()
         return metrics
+
+    def store(self, batch: Batch) -> None:
+        # The environment saw the action within its bounds; a choice's index has none.
+        action = batch.action.clamp(-1, 1) if self.spec.continuous_size else batch.action
+        batch = replace(batch, action=action, reward=batch.reward * self.reward_scale)
+        self.replay.add(batch, self.first_copy)
 
     @torch.no_grad()
     def move_targets(self) -> None:

@@ -1,6 +1,6 @@
 """Synchronous advantage actor-critic (Mnih et al. 2016)."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from torch import Tensor
 
@@ -30,10 +30,12 @@ class A2C(Algorithm):
     value_coeff: NonNegative
     gradient_clip: Positive | None
 
+    estimator_type: ClassVar[type[Estimator]] = Estimator
+
     def build(self) -> None:
-        self.estimator = Estimator(
+        self.estimator = self.estimator_type(
             self.pieces.make_critic(self.spec),
-            self.task.env.count,
+            self.all_copies,
             self.gamma,
             self.gae_lambda,
             self.gae_lambda if self.value_lambda is None else self.value_lambda,
@@ -46,11 +48,15 @@ class A2C(Algorithm):
     def learn(self, batch: Batch) -> Tensors:
         self.follow_schedule(self.schedule)
         with observing(self.policy, batch, self.iterations == 0):
-            columns = self.estimator.forward(batch, self.policy)
-            if self.normalize_advantage:
-                columns["advantage"] = standardize(columns["advantage"], valid_weights(batch.valid))
+            columns = self.estimate(batch)
             metrics = self.improve(Rollout.of(batch, self.policy, self.pieces.net.span, **columns))
         return metrics | {"learning_rate": self.optimizer.rate.clone()}
+
+    def estimate(self, batch: Batch) -> Tensors:
+        columns = self.estimator.forward(batch, self.policy, self.first_copy)
+        if self.normalize_advantage:
+            columns["advantage"] = standardize(columns["advantage"], valid_weights(batch.valid))
+        return columns
 
     def improve(self, rollout: Rollout) -> Tensors:
         with self.updating():
@@ -58,15 +64,21 @@ class A2C(Algorithm):
         return metrics
 
     def step(self, view: Tensors, data: Tensors) -> tuple[Tensors]:
+        means = self.losses(view, data)
+        self.optimizer.minimize(self.total(means))
+        return (map_values(Tensor.detach, means),)
+
+    def losses(self, view: Tensors, data: Tensors) -> Tensors:
         distribution = self.policy.distribution(view, data.get(MEMORY), data["first"])
         terms = {
-            "policy_loss": -distribution.log_prob(data[SAMPLE]) * data["advantage"],
+            "policy_loss": self.policy_loss(distribution.log_prob(data[SAMPLE]), data),
             "value_loss": self.estimator.loss(view, data)[0],
             "entropy": distribution.entropy(),
         }
-        means = map_values(lambda rows: (rows * data["weight"]).mean(), terms)
-        self.optimizer.minimize(self.total(means))
-        return (map_values(lambda mean: mean.detach(), means),)
+        return map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+
+    def policy_loss(self, log_prob: Tensor, data: Tensors) -> Tensor:
+        return -log_prob * data["advantage"]
 
     def predicted_returns(self) -> Tensor:
         critic = self.estimator.critic

@@ -1,5 +1,6 @@
 """From a rollout to advantages for the actor and targets for the critic."""
 
+from dataclasses import replace
 from operator import itemgetter
 from typing import Literal
 
@@ -13,6 +14,7 @@ from manyhead.ops.moments import RewardScaler
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import gae, lambda_returns
 from manyhead.pieces.critics import Critic
+from manyhead.pieces.measures import Measure
 from manyhead.pieces.policy import Policy
 
 Advantage = Literal["influence", "published"]
@@ -45,26 +47,28 @@ class Estimator(nn.Module):
         self.memory = nn.Buffer(torch.zeros(copies, critic.reader.memory_size))
 
     @torch.no_grad()
-    def forward(self, batch: Batch, policy: Policy) -> Tensors:
+    def forward(self, batch: Batch, policy: Policy, first_copy: int = 0) -> Tensors:
         """`advantage` and `value` [T, B], sorted `target` [T, B, K], and the critic's memory."""
         if self.scale_rewards:
             self.scaler.observe(batch.reward, batch.done, batch.valid, self.gamma)
         steps, copies = batch.reward.shape
+        memory = self.memory[first_copy : first_copy + copies]
+        batch = replace(batch, reward=batch.reward / self.scaler.scale)
         width = max(1, MOST_ROWS // steps)
         if width >= copies:
-            return self._estimate(batch, self.memory, policy)
+            return self._estimate(batch, memory, policy)
         columns: Tensors = {}
         for start in range(0, copies, width):
             share = slice(start, start + width)
             part = batch.map(itemgetter((slice(None), share)))
-            for name, tensor in self._estimate(part, self.memory[share], policy).items():
+            for name, tensor in self._estimate(part, memory[share], policy).items():
                 if name not in columns:
                     columns[name] = tensor.new_empty(steps, copies, *tensor.shape[2:])
                 columns[name][:, share] = tensor
         return columns
 
     def _estimate(self, batch: Batch, memory: Tensor, policy: Policy) -> Tensors:
-        shape, rows, measure = batch.reward.shape, batch.rows(), policy.measure
+        shape, rows = batch.reward.shape, batch.rows()
         view = policy.view(rows.obs, rows.extras)
         embedding, after = self.critic.reader.forward(view, memory, rows.first)
         next_embedding, _ = self.critic.reader.forward(
@@ -74,7 +78,19 @@ class Estimator(nn.Module):
             Returns(self.critic.forward(inputs).equally_likely().squeeze(1))
             for inputs in (embedding, next_embedding)
         )
-        reward, discount = batch.reward / self.scaler.scale, self.gamma * ~batch.terminated
+        advantage, target = self.targets(batch, now, later, policy.measure, view)
+        columns = {"advantage": advantage, "value": now.mean().view(shape), "target": target}
+        if self.critic.reader.memory_size:
+            after = after.unflatten(0, shape)
+            columns[CRITIC_MEMORY] = torch.cat([memory.unsqueeze(0), after[:-1]])
+            memory.copy_(after[-1])
+        return columns
+
+    def targets(
+        self, batch: Batch, now: Returns, later: Returns, measure: Measure, view: Tensors
+    ) -> tuple[Tensor, Tensor]:
+        """The advantage and the sorted target, from the critic's atoms before and after each step."""
+        reward, shape, discount = batch.reward, batch.reward.shape, self.gamma * ~batch.terminated
         next_atoms = later.atoms.unflatten(0, shape)
 
         def returns(lam: float) -> Tensor:
@@ -88,16 +104,7 @@ class Estimator(nn.Module):
             now = now.sorted()
             outcome = measure.utility(returns(self.gae_lambda).flatten(0, 1), now, view)
             advantage = (outcome - measure.utility(now.atoms, now, view)).mean(-1).view(shape)
-        columns = {
-            "advantage": advantage,
-            "value": now.mean().view(shape),
-            "target": returns(self.value_lambda).sort(-1).values,
-        }
-        if self.critic.reader.memory_size:
-            after = after.unflatten(0, shape)
-            columns[CRITIC_MEMORY] = torch.cat([memory.unsqueeze(0), after[:-1]])
-            memory.copy_(after[-1])
-        return columns
+        return advantage, returns(self.value_lambda).sort(-1).values
 
     def loss(self, view: Tensors, data: Tensors) -> tuple[Tensor, Tensor]:
         """The critic's loss and value for each row."""

@@ -31,7 +31,7 @@ class PPO(A2C):
     def build(self) -> None:
         super().build()
         length = sequence_length(self.steps_per_env, self.pieces.net.span)
-        sequences = self.task.env.count * self.steps_per_env // length
+        sequences = self.copies * self.steps_per_env // length
         if self.batch_count > sequences:
             raise SettingError(
                 f"algo.batch_count={self.batch_count} is more than the {sequences} sequences of "
@@ -41,7 +41,7 @@ class PPO(A2C):
         self.penalty_factor = nn.Buffer(torch.ones(()))
 
     def workload(self) -> Workload:
-        rows = self.steps_per_env * self.task.env.count
+        rows = self.steps_per_env * self.copies
         return Workload(self.epochs * self.batch_count / rows, rows // self.batch_count)
 
     def improve(self, rollout: Rollout) -> Tensors:

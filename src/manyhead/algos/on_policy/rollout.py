@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from manyhead.batch import Batch, Tensors, map_values
+from manyhead.errors import SettingError
 from manyhead.ops.returns import valid_weights
 from manyhead.pieces.policy import MEMORY, SAMPLE, Policy
 
@@ -59,7 +60,14 @@ class Rollout:
 
 
 def sequence_length(steps: int, span: int) -> int:
-    return max(length for length in range(1, min(span, steps) + 1) if steps % length == 0)
+    """The longest that is at most `span` and divides the rollout."""
+    length = max(length for length in range(1, min(span, steps) + 1) if steps % length == 0)
+    if 2 * length <= min(span, steps):
+        raise SettingError(
+            f"algo.steps_per_env={steps} divides only into sequences of {length}. "
+            f"Make it a multiple of net.sequence_length={span}."
+        )
+    return length
 
 
 @contextmanager

@@ -1,0 +1,3 @@
+# No noise on actions.
+_target_: manyhead.pieces.exploration.Exploration
+name: none

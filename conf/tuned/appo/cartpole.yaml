@@ -1,0 +1,3 @@
+# @package _global_
+steps: 200_000
+env: {count: 16}

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/tuned/a3c/cartpole]

@@ -1,0 +1,1 @@
+"""Algorithms whose actors run apart from their learner."""

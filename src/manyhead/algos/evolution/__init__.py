@@ -1,0 +1,1 @@
+"""Algorithms that perturb weights, and take no gradient."""

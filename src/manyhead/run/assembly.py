@@ -1,0 +1,49 @@
+"""From a checked config to an algorithm: the learner, or a worker's replica of it."""
+
+import random
+from collections.abc import Collection
+from contextlib import ExitStack, closing
+from copy import deepcopy
+from functools import partial
+
+import numpy as np
+import torch
+
+from manyhead.algos.algorithm import Algorithm, Role, Task
+from manyhead.buffers.replay import Replay
+from manyhead.collect.team import Team
+from manyhead.ops.graph import compiler_available
+from manyhead.run import fits
+from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
+from manyhead.run.catalog import Config
+
+
+def assemble(config: Config, typed: Collection[str] = (), role: Role | None = None) -> Algorithm:
+    """The caller closes it."""
+    make_algorithm, make_team = bind(config, "algo", Algorithm), bind(config, "collector", Team)
+    torch.set_num_threads(config["threads"])
+    seed = config["seed"] if role is None else role.seed(config["seed"])
+    for seed_global in (random.seed, np.random.seed, torch.manual_seed):
+        seed_global(seed)  # for environments that draw from these
+    with ExitStack() as on_failure:
+        env = on_failure.enter_context(closing(build_env_maker(config).for_training()))
+        fits.fit_to_actions(config, env.spec.action_kind, typed)
+        task = Task(
+            env=env,
+            pieces=build_pieces(config),
+            seed=config["seed"],
+            steps=config["steps"],
+            team=make_team(partial(replicate, config)),
+            role=role,
+            **bind_optional(config, [("buffer", Replay)]),
+        )
+        algorithm: Algorithm = make_algorithm(task)
+        on_failure.pop_all()
+    return algorithm
+
+
+def replicate(config: Config, index: int, life: int) -> Algorithm:
+    replica = assemble(deepcopy(config), role=Role(index, life))
+    if config["compile"] is True and compiler_available():
+        replica.compile_graphs()
+    return replica
