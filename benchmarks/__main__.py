@@ -1,4 +1,4 @@
-"""Runs benchmarks, and rewrites their tables in docs/performance.md. Keep the machine idle."""
+"""Runs benchmarks, and rewrites their tables in docs/. Keep the machine idle."""
 
 import re
 from argparse import ArgumentParser
@@ -7,8 +7,9 @@ from benchmarks.atari_memory import atari_memory
 from benchmarks.growth import copies_growth, replay_growth
 from benchmarks.race import ROOT, against_peers, quantile_speed
 from benchmarks.whole_runs import memory_and_length, time_to_solved
+from benchmarks.workers import learner_costs, worker_scaling
 
-PAGE = ROOT / "docs" / "performance.md"
+PAGES = [ROOT / "docs" / name for name in ("performance.md", "distributed.md")]
 TABLES = {
     "peers": against_peers,
     "solved": time_to_solved,
@@ -17,6 +18,8 @@ TABLES = {
     "replay": replay_growth,
     "copies": copies_growth,
     "atari": atari_memory,
+    "scaling": worker_scaling,
+    "learner": learner_costs,
 }
 
 
@@ -34,8 +37,9 @@ def main() -> None:
             print(line, flush=True)
             table += f"{line}\n"
         marker = f"<!-- {name} -->\n"
-        page = re.sub(rf"{marker}(\|.*\n)*", marker + table, PAGE.read_text(encoding="utf-8"))
-        PAGE.write_text(page, encoding="utf-8")
+        for page in PAGES:
+            text = re.sub(rf"{marker}(\|.*\n)*", marker + table, page.read_text(encoding="utf-8"))
+            page.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

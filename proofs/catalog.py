@@ -67,4 +67,10 @@ PROOFS = [
     Proof("algo=rnnsac env=recall env.kwargs.continuous=true", 0.95),
     Proof("algo=rnnsac env=recall net=auto", 0.7, is_control=True),
     Proof("algo=iqn env=minatar_breakout", 3),
+    *(
+        Proof(f"algo={algo} env=cartpole", 475)
+        for algo in ("a3c", "impala", "appo", "apex", "ddppo")
+    ),
+    *(Proof(f"algo={algo} env=cartpole collector=ray", 475) for algo in ("es", "ars")),
+    Proof("algo=apex_ddpg env=pendulum", -250),
 ]

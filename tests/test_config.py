@@ -39,6 +39,11 @@ from manyhead.run.catalog import CONF, PIECES, fits, flattened, options
         ("algo=sac exploration.log_std_init=0", "exploration.log_std_init is not a setting"),
         ("env=cartpole exploration.std=1", "exploration=gaussian is for"),
         ("env=gym", "set env.id"),
+        ("trainer.devices=2", "trainer.devices=2"),
+        ("+trainer.strategy=ddp", "trainer.strategy is not a setting"),
+        ("algo=td3 critic=categorical measure=var", "no slope"),
+        ("algo=ppo net=lstm algo.steps_per_env=127", "multiple of net.sequence_length"),
+        ("algo=ppo exploration.std=8", "exploration.std=8"),
         ("env=gym env.id=CartPol-v1", "Did you mean 'CartPole-v1'"),
         ("env=gym env.id=nowhere:Thing", "No module named 'nowhere'"),
         ("env.kwargs.gravity=1", "env.kwargs.*gravity"),
@@ -66,6 +71,7 @@ def test_kwargs_and_wrappers_reach_the_environment():
 
 def test_a_swapped_piece_drops_the_old_ones_keys():
     assert build("algo=tqc critic=categorical").critics.critics[0].support.numel() == 101
+    assert not build("algo=qrdqn env=cartpole critic=scalar").critic.is_squared
     assert build("algo=sac env=cartpole").policy.exploration.temperature == 1
 
 

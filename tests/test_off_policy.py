@@ -11,7 +11,7 @@ from torch.testing import assert_close
 from manyhead.algos.off_policy.replayed import ReplayedSequences
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import ACTIVATIONS
-from manyhead.ops.quantiles import Returns
+from manyhead.ops.quantiles import Returns, midpoints
 from manyhead.ops.returns import rescale
 from manyhead.run.catalog import fits
 
@@ -241,3 +241,20 @@ def test_tqc_pools_atoms_and_drops_the_highest():
     assert algorithm.targets(replayed(algorithm), tensor(0.0)).atoms[0].tolist() == [1, 2, 3, 4]
     with pytest.raises(SettingError, match="dropped_quantiles=5"):
         build("algo=tqc algo.dropped_quantiles=5")
+
+
+@pytest.mark.parametrize(("algo", "env"), [("iqn", CHOICES), ("sac critic=implicit", CONTINUOUS)])
+def test_a_lucky_draw_of_tau_does_not_choose_the_target(algo, env):
+    algorithm = iterate(build(f"algo={algo}", STEADY, env), 1)
+    critics = [algorithm.target] if algo == "iqn" else algorithm.target_critics.critics
+    for critic in critics:  # every action and critic is exactly N(0, 1)
+
+        def quantiles(inputs, count, mode, critic=critic):
+            shape = len(inputs), critic.options, count
+            taus = torch.rand(shape) if mode == "uniform" else midpoints(count).expand(shape)
+            return torch.special.ndtri(taus.clamp(1e-6, 1 - 1e-6)), taus
+
+        critic.quantiles = quantiles
+    alpha = () if algo == "iqn" else (tensor(0.0),)
+    target = algorithm.targets(replayed(algorithm, 4000), *alpha)
+    assert target.atoms.mean().item() == pytest.approx(1, abs=0.02)

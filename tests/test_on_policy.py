@@ -159,3 +159,9 @@ def test_random_scores_what_uniform_play_does():
     algorithm = build("algo=random env=cartpole env.count=100")
     scores = [evaluate(algorithm.policy, algorithm.task.env, 500, 0, 500).returns for _ in range(2)]
     assert scores[0] == scores[1] and 20 < sum(scores[0]) / 500 < 26
+
+
+def test_a_spread_that_passed_its_bound_can_come_back():
+    algorithm = build("algo=a2c")
+    algorithm.policy.exploration.change.data.fill_(3)
+    assert iterate(algorithm, 1).policy.exploration.change != 3

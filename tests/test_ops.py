@@ -124,3 +124,11 @@ def test_value_rescaling_has_its_inverse():
     values = tensor([-5000.0, -3, 0, 0.01, 8, 1e4])
     assert rescale(tensor(8.0)).item() == pytest.approx(2.008)
     assert_close(unrescale(rescale(values)), values, atol=1e-5, rtol=1e-5)
+
+
+def test_the_energy_distance_of_few_draws_is_least_at_the_true_spread():
+    spread = torch.ones((), requires_grad=True)
+    distance = energy_distance(
+        spread * torch.randn(20_000, 4), Returns(torch.randn(20_000, 4)), drawn=True
+    )
+    assert abs(torch.autograd.grad(distance.mean(), spread)[0]) < 0.02

@@ -15,7 +15,15 @@ from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.folder import RunFolder
 from manyhead.run.resuming import resume
 
+QUICK_CHECKS = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
 pytestmark = pytest.mark.xdist_group("ray")  # one Ray at a time
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
@@ -34,8 +42,11 @@ def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         process.wait(120)
-        _, left = psutil.wait_procs(family, timeout=90)
-        assert len(family) > 3 and not [p for p in left if p.status() != psutil.STATUS_ZOMBIE]
+        deadline = time.monotonic() + 60
+        while any(map(is_alive, family)):
+            assert time.monotonic() < deadline, list(filter(is_alive, family))
+            time.sleep(0.1)
+        assert len(family) > 3
     assert process.returncode == 143 and read_checkpoint(folder.path)["env_steps"] < 60000
     resume(folder.path)
     assert_same_run(tmp_path / "inline", folder.path)
@@ -50,7 +61,8 @@ def cluster():
         options = {"node_ip_address": "127.0.0.1", "object_store_memory": 100 * 2**20}
         cluster = Cluster(
             initialize_head=True,
-            head_node_args=options | {"num_cpus": 3, "include_dashboard": False},
+            head_node_args=options
+            | {"num_cpus": 3, "include_dashboard": False, "_system_config": QUICK_CHECKS},
         )
         cluster.options = options
         yield cluster
@@ -115,7 +127,7 @@ def test_training_on_two_nodes_survives_the_loss_of_one(cluster, caplog):
 @pytest.mark.parametrize(
     "launcher",
     [
-        "ray +hydra.launcher.ray.init.include_dashboard=false",
+        "ray",
         "submitit_local hydra.launcher.timeout_min=5",
     ],
 )

@@ -15,10 +15,12 @@ usage: manyhead train [OVERRIDE ...]        (or: python train.py [OVERRIDE ...])
   --hydra-help                              show Hydra's other flags
 """
 
+import gc
 import os
 import shlex
 import sys
 from contextlib import nullcontext, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,7 @@ def _resume(path: str, overrides: list[str]) -> None:
         raise SettingError(
             f"{flag} cannot be used with resume=, which carries one run on in place."
         )
+    _import_training()
     from manyhead.run.resuming import resume
 
     is_quoted = len(path) > 1 and path[0] == path[-1] and path[0] in "'\""  # as Hydra would want
@@ -60,13 +63,16 @@ def _run_hydra(arguments: list[str]) -> None:
     from manyhead.search.plugin import SearchSweeper
 
     arguments = [as_hydra_reads_it(argument) for argument in arguments]
+    starts_ray = "hydra/launcher=ray" in arguments and "init.address=" not in " ".join(arguments)
+    if starts_ray:
+        arguments += [
+            "hydra.launcher.ray.init.address=local",
+            "++hydra.launcher.ray.init.include_dashboard=false",
+        ]
     whitelist = [f"{package}.*" for package in allowed_packages()]
     Plugins.instance().register(SearchSweeper)
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
-    starts_ray = "hydra/launcher=ray" in arguments and not any(
-        "init.address" in a for a in arguments
-    )
     try:
         with offline_ray() if starts_ray else nullcontext():
             hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
@@ -102,6 +108,7 @@ def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
     require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
     if hydra.mode.name == "MULTIRUN" and config.get("logger", {}).get("group", "") is None:
         config["logger"]["group"] = Path(hydra.sweep.dir).resolve().name
+    _import_training()
     if search := config.pop("search", None):
         if search["trial"] is None:
             raise SettingError("search= runs many trials, so it needs -m: manyhead train -m ...")
@@ -114,6 +121,15 @@ def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
     result = train(config, folder, typed)
     _summarize(result, folder)
     return result["return_mean"]
+
+
+def _import_training() -> None:
+    """Collecting garbage among the objects that torch and Lightning define takes over a second."""
+    if "torch" not in sys.modules:
+        gc.disable()
+        import_module("manyhead.run.training")
+        gc.freeze()
+        gc.enable()
 
 
 def _summarize(result: dict[str, Any], folder: Path) -> None:

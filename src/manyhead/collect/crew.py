@@ -1,4 +1,4 @@
-"""Workers that each hold a replica of the algorithm: their order, their failures and their state."""
+"""Workers that each hold a replica of the algorithm: their order, failures and state."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -151,7 +151,7 @@ class Crew(Team, ABC):
 
 
 class InlineCrew(Crew):
-    """The workers take turns in the learner's process. In a repeatable order, results equal Ray's."""
+    """The workers take turns in this process. In a repeatable order, results equal Ray's."""
 
     def __init__(self, *structure: Any, **settings: Any) -> None:
         super().__init__(*structure, **settings)

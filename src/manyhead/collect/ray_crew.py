@@ -60,7 +60,7 @@ class RayCrew(Crew):
                 ray.remote(num_cpus=self.cpus, scheduling_strategy="SPREAD")(_Actor),
             )
         recipe = pack((self.replicate, index, life, state))
-        self.actors[index] = self.remote.remote(sys.path, self.environment, recipe)  # type: ignore[attr-defined]
+        self.actors[index] = self.remote.remote(sys.path, self.environment, recipe)
         self.starting.add(index)
 
     def send(self, index: int, method: str, *arguments: Any) -> None:
@@ -91,7 +91,7 @@ class RayCrew(Crew):
         except errors.RayTaskError as error:
             if isinstance(error.cause, ManyheadError):
                 raise error.cause from None
-            reason = f"it raised\n{error.traceback_str}"
+            reason = f"it raised\n{error}"
         except errors.RayError as error:
             reason = f"it died. {error}"
         self.ray.kill(self.actors.pop(index))

@@ -1,5 +1,6 @@
 """Starting or joining Ray. Imports neither Ray nor torch until it must."""
 
+import logging
 import os
 import signal
 import tempfile
@@ -7,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from manyhead.errors import SettingError
@@ -43,9 +45,13 @@ def ray_session(address: str | None, cpus: int) -> Iterator[None]:
         if ray.is_initialized():
             yield
             return
-        local = {"num_cpus": cpus, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        local: dict[str, Any] = {
+            "num_cpus": cpus,
+            "include_dashboard": False,
+            "_node_ip_address": "127.0.0.1",
+        }
         try:
-            ray.init(address or "local", logging_level="ERROR", **({} if address else local))
+            ray.init(address or "local", logging_level=logging.ERROR, **({} if address else local))
         except ConnectionError as error:
             raise SettingError(f"collector.address={address}: {error}") from None
         stack.callback(ray.shutdown)

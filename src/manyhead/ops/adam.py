@@ -1,6 +1,6 @@
 """Gradient, clipping and Adam as plain tensor operations."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn
@@ -30,15 +30,13 @@ class Adam(nn.Module):
         self.weights: list[Tensor] = [weight for weight in weights if weight.requires_grad]
         self.sizes = [weight.numel() for weight in self.weights]
         self.first_rate, self.gradient_clip, self.epsilon = rate, gradient_clip, epsilon
+        # Replaced where several processes must take the same step.
+        self.share: Callable[[Tensor], Tensor] = lambda gradient: gradient
         # Not saved: the rate follows from the config and the schedule's own state.
         self.register_buffer("rate", torch.tensor(rate), persistent=False)
         self.register_buffer("steps", torch.zeros(()))
         self.register_buffer("momentum", torch.zeros(sum(self.sizes)))
         self.register_buffer("power", torch.zeros(sum(self.sizes)))
-
-    def share(self, gradient: Tensor) -> Tensor:
-        """Replaced where several processes must take the same step."""
-        return gradient
 
     def minimize(self, loss: Tensor) -> None:
         """Take one step down `loss`."""

@@ -1,5 +1,7 @@
 """Running statistics, kept in buffers so that they are saved and placed with their owner."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -15,13 +17,11 @@ class RunningMoments(nn.Module):
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__()
+        # Replaced where several processes must keep the same statistics.
+        self.share: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] = lambda *both: both
         self.register_buffer("count", torch.zeros((), dtype=torch.float64))
         self.register_buffer("mean", torch.zeros(shape, dtype=torch.float64))
         self.register_buffer("variance", torch.zeros(shape, dtype=torch.float64))
-
-    def share(self, rows: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
-        """Replaced where several processes must keep the same statistics."""
-        return rows, weight
 
     def update(self, rows: Tensor, weight: Tensor) -> None:
         rows, weight = self.share(rows, weight)

@@ -49,7 +49,7 @@ def vtrace(
     ratio: Tensor,
     lam: float,
 ) -> tuple[Tensor, Tensor]:
-    """The advantage and the value target, with ρ and c capped at 1 (Espeholt et al. 2018, eq. 1)."""
+    """Advantages and value targets, with ρ and c capped at 1 (Espeholt et al. 2018, eq. 1)."""
     rho, goes_on = ratio.clamp(max=1), discount * ~done
     error = reward + discount * next_value - value
     excess = backward_sum(rho * error, lam * rho * goes_on)  # v_t - V_t

@@ -19,4 +19,4 @@ class ARS(Population):
         pull = ((kept[0] - kept[1]) / (kept.std(correction=0) + 1e-8)).float()
         change = self.learning_rate / count * pull @ noise[best]
         for weight, part in zip(self.weights.values(), change.split(self.sizes), strict=True):
-            weight += part.view_as(weight)
+            weight.add_(part.view_as(weight))

@@ -51,7 +51,7 @@ class Population(Algorithm):
 
     @abstractmethod
     def move(self, noise: Tensor, returns: Tensor) -> None:
-        """Step, given the noise [pairs, weights] and the returns [2, pairs] of θ + σε and θ - σε."""
+        """Step, given ε [pairs, weights] and the returns [2, pairs] of θ + σε and θ - σε."""
 
     def workload(self) -> Workload:
         return Workload(0, 0)
@@ -73,7 +73,8 @@ class Population(Algorithm):
         members = {name: part.reshape(-1, *weight.shape) for (name, weight), part in parts}
         act = vmap(lambda weights, obs: functional_call(acting, weights, (obs,)))
         playing, returns = np.ones(env.count, bool), np.zeros(env.count)
-        seen, counted, episodes, steps = [], [], [], 0
+        seen: list[Tensors] = []
+        counted, episodes, steps = [], [], 0
         while playing.any() and len(seen) < self.steps_per_env:
             seen.append(tensors(env.obs, self.device))
             counted.append(torch.tensor(playing, device=self.device))

@@ -8,6 +8,7 @@ from manyhead.algos.off_policy.off_policy import OffPolicy
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.batch import Tensors
 from manyhead.envs.actions import require_bounds
+from manyhead.errors import SettingError
 from manyhead.ops.adam import Adam
 from manyhead.ops.quantiles import Returns
 from manyhead.pieces.critics import chosen

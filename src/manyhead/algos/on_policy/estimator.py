@@ -89,7 +89,7 @@ class Estimator(nn.Module):
     def targets(
         self, batch: Batch, now: Returns, later: Returns, measure: Measure, view: Tensors
     ) -> tuple[Tensor, Tensor]:
-        """The advantage and the sorted target, from the critic's atoms before and after each step."""
+        """The advantage and the sorted target, from the atoms before and after each step."""
         reward, shape, discount = batch.reward, batch.reward.shape, self.gamma * ~batch.terminated
         next_atoms = later.atoms.unflatten(0, shape)
 
