@@ -1,9 +1,12 @@
 """The examples, run as a user runs them."""
 
 import json
+import os
+import pty
 import shutil
 import subprocess
 import sys
+import termios
 
 from support import ROOT, command
 
@@ -32,3 +35,26 @@ def test_the_library_learns_without_hydra(tmp_path):
     script = f"import runpy, sys; runpy.run_path({str(ROOT / 'examples/without_hydra.py')!r}); assert 'hydra' not in sys.modules"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert float(output.split()[-1]) > 100
+
+
+def test_an_installed_wheel_trains_outside_the_clone_with_a_bar_on_a_terminal(tmp_path):
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+    ]
+    subprocess.run([*pip, "--target", tmp_path / "site", ROOT], check=True, capture_output=True)
+    assert (tmp_path / "site/manyhead/report/page.html").exists()
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 120))
+    script = "from manyhead.run.catalog import CONF; print(CONF); from manyhead.cli.main import main; main()"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    arguments = [sys.executable, "-c", script, "train", "steps=3200"]
+    subprocess.run(arguments, cwd=tmp_path, env=environment, stdout=theirs, check=True)
+    shown = os.read(ours, 2**16).decode()
+    assert str(tmp_path / "site/manyhead/conf") in shown
+    assert "dppo on pendulum: 100%" in shown and "steps/s, return -" in shown

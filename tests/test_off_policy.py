@@ -186,9 +186,8 @@ def test_only_td3_twins_the_critic_and_delays_the_actor(algo, critics, actor_ste
 
 def test_ddpg_moves_both_targets_by_tau():
     algorithm = build("algo=ddpg algo.tau=0.25")
-    for target, source in algorithm.followers:
-        nn.utils.vector_to_parameters(torch.ones(9999), source.parameters())
-        nn.utils.vector_to_parameters(torch.zeros(9999), target.parameters())
+    nn.utils.vector_to_parameters(torch.ones(9999), algorithm.source_weights)
+    nn.utils.vector_to_parameters(torch.zeros(9999), algorithm.target_weights)
     algorithm.move_targets()
     for target in (algorithm.target_actor, algorithm.target_critics):
         assert nn.utils.parameters_to_vector(target.parameters()).unique().tolist() == [0.25]

@@ -1,6 +1,7 @@
 """The `manyhead` command. Each subcommand is imported only when it is called."""
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         import_module(f"manyhead.cli.{COMMANDS[command][0]}").main(rest)
     except ManyheadError as error:
         sys.exit(f"error: {error}")
+    except BrokenPipeError:  # as in `manyhead list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
 

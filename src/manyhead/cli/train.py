@@ -48,6 +48,7 @@ def _resume(path: str, overrides: list[str]) -> None:
 
     is_quoted = len(path) > 1 and path[0] == path[-1] and path[0] in "'\""  # as Hydra would want
     folder = Path(path[1:-1] if is_quoted else path)
+    overrides = [item for item in overrides if item != f"hydra.run.dir={path}"]
     _summarize(resume(folder, overrides), folder)
 
 

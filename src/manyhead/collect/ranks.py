@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import tempfile
-import threading
 import traceback
 import warnings
 from contextlib import ExitStack, suppress
@@ -20,7 +19,7 @@ from lightning.pytorch import Callback, Trainer
 
 from manyhead.collect.team import Member, Replicate, State, Team, Work
 from manyhead.collect.wire import START_SECONDS, pack, unpack
-from manyhead.envs.workers import exit_with_parent
+from manyhead.envs.workers import dismiss, live_as_long_as_parent
 from manyhead.errors import EnvError
 from manyhead.ranges import Count, Positive
 
@@ -111,12 +110,7 @@ class Ranks(Team):
         self.saved = deepcopy(state["ranks"])
 
     def close(self) -> None:
-        for pipe in self.pipes:
-            pipe.close()
-        for process in self.processes:
-            process.join(2)
-            process.kill()
-            process.join()
+        dismiss(self.pipes, self.processes)
         self.cleanup.close()
 
 
@@ -133,10 +127,7 @@ class _Following(Callback):
 
 
 def _follow(pipe: Connection, replicate: Replicate, rank: int, store: str, kind: str) -> None:
-    # A terminal or a scheduler signals the whole group, but rank 0 must still save our state.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    live_as_long_as_parent()
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="lightning")
     try:

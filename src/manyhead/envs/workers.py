@@ -68,12 +68,7 @@ class Workers(Backend):
         self._call("load_state_dict", arguments, self.timeout * (1 + longest))
 
     def close(self) -> None:
-        for pipe in self.pipes:
-            pipe.close()
-        for process in self.processes:
-            process.join(2)
-            process.kill()
-            process.join()
+        dismiss(self.pipes, self.processes)
 
     def _call(self, method: str, arguments: Sequence[Any], timeout: float = 0) -> list[Any]:
         for pipe, argument in zip(self.pipes, arguments, strict=True):
@@ -114,10 +109,7 @@ def _join(parts: Sequence[Any]) -> Any:
 
 
 def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
-    # A terminal or a scheduler signals the whole group, but the run must still save our state.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    live_as_long_as_parent()
     try:
         copies = Copies(cloudpickle.loads(pickled_make), share.stop - share.start, share.start)
         pipe.send((copies.observation_space, copies.action_space))
@@ -139,9 +131,25 @@ def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
             pipe.send(error if known else EnvError(f"it raised\n{traceback.format_exc()}"))
 
 
-def exit_with_parent() -> None:
-    """Leave even if the simulator hangs and the parent was killed outright."""
+def live_as_long_as_parent() -> None:
+    """For a child process: leave when the parent does, however it ends, and not before."""
+    # A terminal or a scheduler signals the whole group, but the run must still save our state.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+
+    def watch() -> None:
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def dismiss(pipes: Sequence[Connection], processes: Sequence[Any]) -> None:
+    for pipe in pipes:
+        pipe.close()
+    for process in processes:
+        process.join(2)
+        process.kill()
+        process.join()

@@ -2,7 +2,10 @@
 
 import os
 import shutil
+import subprocess
+import sysconfig
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from torch import Tensor, nn
@@ -15,7 +18,11 @@ Layout = list[list[str] | None]
 
 
 def compiler_available() -> bool:
-    return shutil.which(os.environ.get("CXX", "g++")) is not None
+    """Whether there is a working C++ compiler, and Python's headers for it."""
+    compiler = shutil.which(os.environ.get("CXX", "g++"))
+    if compiler is None or not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return False
+    return subprocess.run([compiler, "--version"], capture_output=True).returncode == 0
 
 
 class Graph:

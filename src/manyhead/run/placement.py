@@ -40,6 +40,6 @@ def should_compile(algorithm: Algorithm, settings: Settings, accelerator: str) -
         # An unrolled recurrent graph takes many minutes to compile.
         wanted = updates >= UPDATES_THAT_REPAY_COMPILING and algorithm.pieces.net.span == 1
     if wanted and not compiler_available():
-        log.warning("There is no C++ compiler (g++, or $CXX), so this run is not compiled.")
+        log.warning("There is no C++ compiler (g++ or $CXX) with Python.h, so running uncompiled.")
         return False
     return bool(wanted)

@@ -57,14 +57,19 @@ class OffPolicy(Algorithm):
             make = partial(Replay, capacity=rows * self.copies, device="cpu")
         self.replay: Replay = make(self.spec, self.all_copies, self.window, extras)
         self.updates_done = 0
-        self.followers: list[tuple[nn.Module, nn.Module]] = []
+        self.target_weights: list[Tensor] = []
+        self.source_weights: list[Tensor] = []
+        self.with_buffers: list[tuple[nn.Module, nn.Module]] = []
 
     def target_of(self, source: M) -> M:
         """A copy that follows `source` at the rate `tau`."""
         target = deepcopy(source).requires_grad_(False)
-        for layer in target.modules():
+        for layer, original in zip(target.modules(), source.modules(), strict=True):
             layer.frozen = True  # type: ignore[assignment]
-        self.followers.append((target, source))
+            if list(layer.buffers(recurse=False)):
+                self.with_buffers.append((layer, original))
+        self.target_weights += target.parameters()
+        self.source_weights += source.parameters()
         return target
 
     def replayed(self, *window: Tensors) -> Replayed:
@@ -120,10 +125,9 @@ class OffPolicy(Algorithm):
 
     @torch.no_grad()
     def move_targets(self) -> None:
-        for target, source in self.followers:
-            weights: Any = list(target.parameters()), list(source.parameters())
-            torch._foreach_lerp_(*weights, self.tau)  # type: ignore[call-overload]
-            for copy, original in zip(target.buffers(), source.buffers(), strict=True):
+        torch._foreach_lerp_(self.target_weights, self.source_weights, self.tau)
+        for target, source in self.with_buffers:  # such as a batch norm's statistics
+            for copy, original in zip(target.buffers(False), source.buffers(False), strict=True):
                 copy.copy_(original)
 
     def get_extra_state(self) -> dict[str, Any]:
