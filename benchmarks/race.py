@@ -45,8 +45,9 @@ def medians(contestants: Sequence[Contestant]) -> list[float]:
     """Steps per second of each, after two stretches that fill buffers and compile."""
     try:
         for contestant in contestants:
+            print(file=contestant.process.stdin, flush=True)
+        for contestant in 2 * list(contestants):
             contestant.seconds()
-            contestant.speed()
         rounds = [[contestant.speed() for contestant in contestants] for _ in range(ROUNDS)]
     finally:
         for contestant in contestants:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 import yaml
 from support import ROOT, build, command, config_of, iterate, run, toy
 
@@ -115,6 +116,12 @@ def test_with_no_compiler_a_run_says_so_and_goes_on(tmp_path, monkeypatch, caplo
     monkeypatch.setenv("CXX", "no-such-compiler")
     assert run(tmp_path, "compile=true")["status"] == "finished"
     assert caplog.text.count("no C++ compiler") == 1
+
+
+def test_each_run_sets_its_own_thread_count():
+    for threads in (2, 1):
+        build(f"threads={threads}")
+        assert torch.get_num_threads() == threads
 
 
 def test_only_a_long_run_is_compiled():

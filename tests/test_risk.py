@@ -119,7 +119,9 @@ def test_dppo_takes_the_route_that_its_measure_prefers(tmp_path, overrides, expe
 @pytest.mark.parametrize(("measure", "expected"), [("cvar measure.level=0.1", 0), ("mean", 1)])
 def test_off_policy_algorithms_gamble_only_when_neutral(algo, measure, expected):
     small = "env.count=50 algo.steps_per_env=4 algo.updates=15 algo.batch_size=128 buffer.capacity=20000"
-    sharp = "critic.hidden=[32,32] algo.learning_rate=0.01 algo.warmup=4000 buffer=uniform"
+    sharp = (
+        "critic.hidden=[32,32] algo.learning_rate=0.01 algo.warmup=4000 buffer=uniform steps=12000"
+    )
     loss = "" if algo == "rainbow" else "critic.loss=l1 critic.quantile_count=20"
     algorithm = iterate(
         build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss), 60
