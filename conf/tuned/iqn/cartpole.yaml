@@ -1,3 +1,3 @@
 # @package _global_
 defaults: [/tuned/dqn/cartpole, _self_]
-algo: {batch_size: 64}
+algo: {batch_size: 64, gamma: 0.995}

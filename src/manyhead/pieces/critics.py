@@ -167,6 +167,9 @@ class ImplicitCritic(QuantileCritic):
 
     def build(self) -> None:
         self.features = MLP(self.width, self.hidden[: self.feature_layers], self.activation)
+        for name, weight in self.features.named_parameters():
+            if name.endswith("bias"):  # a constant observation reads as 0, and would hide τ for good
+                nn.init.constant_(weight, 0.1)
         self.width, self.hidden = self.features.width, self.hidden[self.feature_layers :]
         frequencies = math.pi * torch.arange(self.cosine_count)
         self.frequencies = nn.Buffer(frequencies, persistent=False)
@@ -220,13 +223,16 @@ class CategoricalCritic(Critic):
         if low >= high or atom_count < 2:
             raise SettingError("critic.low must be below critic.high, with at least 2 atoms.")
         support = torch.linspace(low, high, atom_count)
+        prior = torch.zeros(atom_count)
         if spacing == "symlog":
             support = torch.linspace(math.asinh(low), math.asinh(high), atom_count).sinh()
+            prior = -2 * support.abs().log1p()  # or stray mass on far atoms would swamp the mean
+        self.prior = nn.Buffer(prior, persistent=False)
         self.support = nn.Buffer(support, persistent=False)
         self.head = self.make_head(atom_count, gain=0.01)
 
     def forward(self, inputs: Tensor) -> Returns:
-        probs = self.head.forward(inputs).softmax(-1)
+        probs = (self.head.forward(inputs) + self.prior).softmax(-1)
         return Returns(self.support.expand_as(probs), probs, ascending=True)
 
     def project(self, target: Returns) -> Tensor:
@@ -240,7 +246,7 @@ class CategoricalCritic(Critic):
         return probs.scatter_add(-1, upper - 1, masses * (1 - share))
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
-        log_probs = chosen(self.head.forward(inputs), choice).log_softmax(-1)
+        log_probs = (chosen(self.head.forward(inputs), choice) + self.prior).log_softmax(-1)
         probs = self.project(target)
         divergence = (probs * (probs.clamp(min=1e-12).log() - log_probs)).sum(-1)
         return divergence, (log_probs.exp() * self.support).sum(-1)
