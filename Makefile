@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := mujoco,box2d,atari,minatar,ray,launchers,video,export,tensorboard,dashboard,dev
+EXTRAS := mujoco,box2d,atari,minatar,offline,teams,games,chess,ray,launchers,video,export,tensorboard,dashboard,dev
 
 .PHONY: train test setup lint results bench
 

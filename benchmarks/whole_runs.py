@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.race import PEERS_PYTHON, ROOT
-from proofs.catalog import SEEDS, Proof
-from proofs.judge import judge
+from proofs.catalog import SEEDS
+from proofs.judge import Return
 
 
 class Cost(NamedTuple):
@@ -46,7 +46,7 @@ def time_to_solved() -> Iterator[str]:
         for algo in scores:
             with tempfile.TemporaryDirectory() as folder:
                 seconds[algo].append(train(f"algo={algo} env=pendulum seed={seed}", folder).seconds)
-                scores[algo].append(judge(Proof("", -200), Path(folder), seed)["score"])
+                scores[algo].append(Return()(Path(folder), seed).score)
     theirs = statistics.median(seconds["SB3"])
     yield from ("| Pendulum | Seconds | Of SB3's (target) | Returns |", "|---|--:|--:|---|")
     yield f"| SB3 PPO, RL Zoo's settings | {theirs:.1f} | | |"

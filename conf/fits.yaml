@@ -16,15 +16,25 @@ exploration:
   ou_ladder: [box]
   uniform: &any_action [box, discrete, multi_discrete, mixed]
   none: *any_action
+  ucb: [discrete]
+  thompson: [discrete]
+  epsilon_slate: [discrete, multi_discrete]
+
+# The environment that an algorithm for a special kind of task gets when none is chosen.
+example:
+  bandit_linucb: linear_bandit
+  bandit_lints: linear_bandit
+  slate_q: slate
 
 # The measures of the critics that do not take all.
 critic:
   scalar: [mean]
 
-# The options of each group that an algorithm takes; of a group left out, all.
+# The options of each group that an algorithm takes.
 algo:
   a2c: &on_policy
     actions: *any_action
+    net: &any_net [auto, lstm, gru]
     actor: [stochastic]
     exploration: [gaussian, gsde, softmax]
     critic: &any_critic [scalar, quantile, implicit, categorical]
@@ -32,6 +42,7 @@ algo:
     buffer: []
     collector: &one_learner [local, ray, inline]
     why: &on_policy_reasons
+      net: &no_world_model it learns no world model
       collector: &alone it has one learner
       actor: a policy gradient needs the probability of each action
       exploration: a policy gradient needs the probability of each action
@@ -45,6 +56,7 @@ algo:
     why: {<<: *on_policy_reasons, critic: it has no critic, measure: it has no critic to measure}
   dqn: &q_learning
     actions: [discrete]
+    net: *any_net
     actor: [greedy]
     exploration: [epsilon, softmax, noisy, epsilon_ladder]
     critic: *any_critic
@@ -52,6 +64,8 @@ algo:
     buffer: &any_buffer [uniform, prioritized]
     collector: *one_learner
     why: &q_reasons
+      net: *no_world_model
+      buffer: &steps_alone it replays steps, not whole episodes
       collector: *alone
       actions: it maximises over a list of actions
       actor: Q-learning acts on its critic
@@ -63,6 +77,7 @@ algo:
   r2d2: *q_learning
   td3: &deterministic
     actions: [box]
+    net: *any_net
     actor: [deterministic]
     exploration: [gaussian, ou, gsde, ou_ladder]
     critic: *any_critic
@@ -70,6 +85,8 @@ algo:
     buffer: *any_buffer
     collector: *one_learner
     why: &deterministic_reasons
+      net: *no_world_model
+      buffer: *steps_alone
       collector: *alone
       actions: it follows the critic's gradient with respect to the action
       actor: it learns one action for each state
@@ -77,6 +94,7 @@ algo:
   ddpg: *deterministic
   sac: &soft
     actions: [box, discrete]
+    net: *any_net
     actor: [stochastic]
     exploration: [gaussian, gsde, softmax]
     critic: *any_critic
@@ -84,6 +102,8 @@ algo:
     buffer: *any_buffer
     collector: *one_learner
     why: &soft_reasons
+      net: *no_world_model
+      buffer: *steps_alone
       collector: *alone
       actions: its critic takes either a continuous action or one choice
       actor: the entropy term needs the probability of each action
@@ -137,6 +157,62 @@ algo:
       buffer: *returns_only
       collector: *alone
   ars: *evolution
+  bc: &cloning
+    actions: *any_action
+    net: *any_net
+    actor: [stochastic]
+    exploration: [gaussian, softmax]
+    critic: []
+    measure: []
+    buffer: []
+    collector: [local]
+    why: &cloning_reasons
+      net: *no_world_model
+      actor: &likelihood it needs the probability of each logged action
+      exploration: *likelihood
+      critic: &no_values it learns no values
+      measure: *no_values
+      buffer: its data is the whole dataset
+      collector: it collects nothing
+  marwil:
+    <<: *cloning
+    net: [auto]
+    critic: [scalar]
+    why: {<<: *cloning_reasons, net: it values each observation alone, critic: &logged_returns it compares logged returns with their mean, measure: *logged_returns}
+  crr: &offline_critics
+    <<: *cloning
+    actions: [box, discrete]
+    critic: *any_critic
+    measure: [mean, var, cvar, wang]
+    why: {<<: *cloning_reasons, actions: its critic takes either a continuous action or one choice, measure: the logs hold no risk level}
+  cql: *offline_critics
+  dt:
+    <<: *cloning
+    net: [auto]
+    actor: [transformer]
+    exploration: [none]
+    why: {<<: *cloning_reasons, net: &transformer it is a transformer, actor: *transformer, exploration: it never explores}
+  bandit_linucb: &bandit
+    actions: [discrete]
+    net: [auto]
+    actor: [linear, shared_linear]
+    exploration: [ucb, thompson, epsilon, softmax]
+    critic: []
+    measure: []
+    buffer: []
+    collector: *one_learner
+    why: {actions: it pulls one arm, net: &ridge it is a ridge regression, actor: *ridge, exploration: *ridge, critic: *ridge, measure: *ridge, buffer: *ridge, collector: *alone}
+  bandit_lints: *bandit
+  slate_q:
+    actions: [discrete, multi_discrete]
+    net: [auto]
+    actor: [slate]
+    exploration: [epsilon_slate]
+    critic: []
+    measure: []
+    buffer: *any_buffer
+    collector: *one_learner
+    why: {actions: &slates it chooses a slate of items, net: &items its actor values each item, actor: *items, exploration: *slates, critic: *items, measure: *items, buffer: *steps_alone, collector: *alone}
   random:
     actions: *any_action
     net: [auto]

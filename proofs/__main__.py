@@ -12,12 +12,13 @@ from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
 
 from proofs.catalog import PROOFS, SEEDS, Proof
-from proofs.runs import ROOT, train_and_judge
+from proofs.runs import ROOT
+from proofs.verdicts import name_of, verdicts_on
 
 PAGE = ROOT / "docs" / "results.md"
 HEADER = (
-    "| Run | Steps | Seconds | Statistic | Each seed | Bar | Met | Random |\n"
-    "|---|--:|--:|---|---|--:|---|--:|\n"
+    "| Run | Score | Each seed | Bar | Met | Random | Steps | Seconds |\n"
+    "|---|---|---|--:|---|--:|--:|--:|\n"
 )
 
 
@@ -29,25 +30,24 @@ def row_of(proof: Proof, verdicts: list[dict[str, float]]) -> tuple[str, bool]:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
     scores = [verdict["score"] for verdict in verdicts]
-    met = max(scores) < proof.bar if proof.is_control else min(scores) >= proof.bar
+    met = max(scores) < proof.bar if proof.under else min(scores) >= proof.bar
     cells = [
-        proof.name,
+        name_of(proof),
+        ", ".join(map(number, scores)),
+        "under " * proof.under + number(proof.bar),
+        "yes" if met else "**no**",
+        "" if verdicts[0]["random"] is None else number(median("random")),
         f"{median('steps'):,.0f}",
         f"{median('seconds'):.0f}",
-        proof.statistic,
-        ", ".join(map(number, scores)),
-        "under " * proof.is_control + number(proof.bar),
-        "yes" if met else "**no**",
-        number(median("random")),
     ]
     return f"| {' | '.join(cells)} |\n", met
 
 
 def record(proof: Proof, row: str) -> None:
     introduction, _, table = PAGE.read_text(encoding="utf-8").partition(HEADER)
-    rows = {line.split(" | ")[0][2:]: line for line in table.splitlines(keepends=True)}
-    rows[proof.name] = row
-    ordered = [rows[each.name] for each in PROOFS if each.name in rows]
+    lines = table.splitlines(keepends=True)
+    rows = {" | ".join(line[2:].split(" | ")[:2]): line for line in lines} | {name_of(proof): row}
+    ordered = [rows[name] for name in map(name_of, PROOFS) if name in rows]
     PAGE.write_text(introduction + HEADER + "".join(ordered), encoding="utf-8")
 
 
@@ -59,15 +59,17 @@ def main() -> None:
     proofs = [proof for proof in PROOFS if re.search(arguments.pattern, proof.overrides)]
     # A fresh process for each run, forked from one that has done the slow imports.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["manyhead.run.training", "proofs.runs"])
+    context.set_forkserver_preload(["manyhead.run.training", "proofs.catalog"])
     all_met = bool(proofs)
     with ProcessPoolExecutor(arguments.jobs, context, max_tasks_per_child=1) as pool:
         runs = {
-            overrides: [pool.submit(train_and_judge, overrides, seed) for seed in SEEDS]
+            overrides: [pool.submit(verdicts_on, overrides, seed) for seed in SEEDS]
             for overrides in dict.fromkeys(proof.overrides for proof in proofs)
         }
         for proof in proofs:
-            row, met = row_of(proof, [run.result()[proof.name] for run in runs[proof.overrides]])
+            row, met = row_of(
+                proof, [run.result()[name_of(proof)] for run in runs[proof.overrides]]
+            )
             record(proof, row)
             print(row, end="", flush=True)
             all_met &= met

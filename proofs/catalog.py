@@ -1,7 +1,9 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from proofs.judge import GapClosed, Judge, Lead, Return
+from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
 
 SEEDS = (101, 102, 103)  # presets are tuned on seeds below 100
 
@@ -10,15 +12,8 @@ SEEDS = (101, 102, 103)  # presets are tuned on seeds below 100
 class Proof:
     overrides: str
     bar: float
-    statistic: str = "mean"  # of the episodes' returns; see judge.STATISTICS
-    episodes: int = 100
-    risk_level: float | None = None
-    is_control: bool = False  # must stay below the bar
-    label: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"`{self.overrides}`{self.label}"
+    judge: Judge = Return()
+    under: bool = False  # the score must stay below the bar
 
 
 def _risky(env: str) -> list[Proof]:
@@ -26,18 +21,20 @@ def _risky(env: str) -> list[Proof]:
 
     Uniform play has a worst tenth of -2.5, a mean of 89/60, and a 90th percentile of 4.
     """
-    cautious: dict[str, Any] = {"bar": 0.3, "statistic": "worst tenth", "episodes": 1000}
-    neutral: dict[str, Any] = {"bar": 2.66, "episodes": 1000}
-    seeking: dict[str, Any] = {"bar": 7.2, "statistic": "90th percentile", "episodes": 1000}
+    cautious, neutral = (0.3, Return("worst tenth", 1000)), (2.66, Return("mean", 1000))
     conditioned = f"algo=dppo env={env} measure=conditioned_cvar"
     return [
-        Proof(f"algo=dppo env={env} measure=cvar measure.level=0.1", **cautious),
-        Proof(f"algo=dppo env={env}", **neutral),
-        Proof(f"algo=dppo env={env} measure=var measure.level=0.9", **seeking),
-        Proof(conditioned, risk_level=0.1, label=" at 0.1", **cautious),
-        Proof(conditioned, risk_level=1.0, label=" at 1", **neutral),
+        Proof(f"algo=dppo env={env} measure=cvar measure.level=0.1", *cautious),
+        Proof(f"algo=dppo env={env}", *neutral),
+        Proof(
+            f"algo=dppo env={env} measure=var measure.level=0.9",
+            7.2,
+            Return("90th percentile", 1000),
+        ),
+        Proof(conditioned, 0.3, Return("worst tenth", 1000, risk_level=0.1)),
+        Proof(conditioned, 2.66, Return("mean", 1000, risk_level=1.0)),
         *(
-            Proof(f"algo={algo} env={env} {measure}".strip(), **objective)
+            Proof(f"algo={algo} env={env} {measure}", *objective)
             for algo in ("iqn", "sac critic=quantile")
             for measure, objective in (("measure=cvar", cautious), ("measure=mean", neutral))
             if env == "risky"
@@ -45,6 +42,8 @@ def _risky(env: str) -> list[Proof]:
     ]
 
 
+BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
+GREEDY = "algo=bandit_linucb env=wheel_bandit exploration.scale=0"
 PROOFS = [
     *(
         Proof(f"algo={algo} env=pendulum{noise}", -200)
@@ -62,10 +61,10 @@ PROOFS = [
         for algo in ("simple_q", "dqn", "qrdqn", "iqn", "rainbow", "sac")
     ),
     Proof("algo=r2d2 env=recall", 0.95),
-    Proof("algo=r2d2 env=recall net=auto", 0.7, is_control=True),
+    Proof("algo=r2d2 env=recall net=auto", 0.7, under=True),
     Proof("algo=rnnsac env=recall", 0.95),
     Proof("algo=rnnsac env=recall env.kwargs.continuous=true", 0.95),
-    Proof("algo=rnnsac env=recall net=auto", 0.7, is_control=True),
+    Proof("algo=rnnsac env=recall net=auto", 0.7, under=True),
     Proof("algo=iqn env=minatar_breakout", 3),
     *(
         Proof(f"algo={algo} env=cartpole", 475)
@@ -73,4 +72,27 @@ PROOFS = [
     ),
     *(Proof(f"algo={algo} env=cartpole collector=ray", 475) for algo in ("es", "ars")),
     Proof("algo=apex_ddpg env=pendulum", -250),
+    Proof("algo=bc env=cartpole", 475),
+    Proof("algo=marwil env=cartpole", 0.5, BEYOND_CLONING),
+    Proof("algo=crr env=cartpole", 0.5, BEYOND_CLONING),
+    Proof("algo=crr env=cartpole algo.weighting=exponential", 0.5, BEYOND_CLONING),
+    Proof("algo=cql env=pendulum", -300),
+    Proof(
+        "algo=cql env=pendulum",
+        0,
+        Lead("algo=cql env=pendulum algo.penalty_weight=0", UnseenValue()),
+        under=True,
+    ),
+    Proof("algo=cql env=cartpole", 475),
+    Proof("algo=dt env=cartpole", 450, Return(target_return=500)),
+    Proof("algo=dt env=cartpole", 1, RisesWithTarget()),
+    *(
+        proof
+        for algo in ("algo=bandit_linucb", "algo=bandit_lints")
+        for proof in (
+            Proof(f"{algo} env=linear_bandit", 0.05, Regret(1000, 2000), under=True),
+            Proof(f"{algo} env=wheel_bandit", 0, Lead(GREEDY, Regret(0, 5000)), under=True),
+        )
+    ),
+    Proof("algo=slate_q env=slate", 0.8, BeyondMyopic()),
 ]

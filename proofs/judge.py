@@ -1,18 +1,21 @@
-"""Scoring a run as a user would: through `load_policy`, in a plain Gymnasium environment."""
+"""Scoring a run as a user would: through `load_policy`, in plain Gymnasium environments."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from manyhead import load_policy
 from manyhead.run.build import build_env_maker
-from proofs.catalog import Proof
+from proofs.runs import trained
 
 FIRST_EPISODE_SEED = 1_000_000
+AT_ONCE = 100
 STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
     "mean": np.mean,
     "worst tenth": lambda returns: np.sort(returns)[: len(returns) // 10].mean(),
@@ -20,41 +23,97 @@ STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
 }
 
 
-def plain_env(config: dict[str, Any]) -> gym.Env:
+class Verdict(NamedTuple):
+    score: float
+    random: float | None = None  # of uniform play
+
+
+Judge = Callable[[Path, int], Verdict]  # of a run's folder and seed; its `str` names the score
+
+
+def plain_env(config: dict[str, Any]) -> Any:
     maker = build_env_maker(config)
     module, _, name = maker.id.rpartition(":")
-    env = (
-        getattr(import_module(module), name)(**maker.kwargs)
-        if module
-        else gym.make(name, **maker.kwargs)
-    )
+    make = getattr(import_module(module), name) if module else lambda **kw: gym.make(name, **kw)
+    env = make(**maker.kwargs)
     for wrapper in maker.wrappers:
         env = wrapper(env)
     return env
 
 
-def play(env: gym.Env, predict: Callable[..., Any], seed: int) -> float:
-    obs, _ = env.reset(seed=seed)
-    state, total, done = None, 0.0, False
-    while not done:
-        action, state = predict(obs, state)
-        obs, reward, terminated, truncated, _ = env.step(action)
-        total, done = total + float(reward), terminated or truncated
-    return total
-
-
-def judge(proof: Proof, folder: Path, seed: int) -> dict[str, float]:
-    """The proof's statistic for the run's last policy, and for uniform play."""
-    policy = load_policy(folder, proof.risk_level)
-    env = plain_env(policy.config)
-    env.action_space.seed(seed)
-    players = {"score": policy.predict, "random": lambda *_: (env.action_space.sample(), None)}
-    first = FIRST_EPISODE_SEED * seed
-    return {
-        name: float(
-            STATISTICS[proof.statistic](
-                np.array([play(env, predict, first + episode) for episode in range(proof.episodes)])
-            )
+def play(envs: list[gym.Env], predict: Callable[..., Any], first_seed: int) -> np.ndarray:
+    """The return of one episode in each."""
+    space = envs[0].observation_space
+    actions_space = gym.vector.utils.batch_space(envs[0].action_space, len(envs))
+    obs = [env.reset(seed=first_seed + index)[0] for index, env in enumerate(envs)]
+    state, totals, playing = None, np.zeros(len(envs)), np.ones(len(envs), bool)
+    while playing.any():
+        actions, state = predict(
+            concatenate(space, obs, create_empty_array(space, len(obs))), state
         )
-        for name, predict in players.items()
-    }
+        for index, action in enumerate(iterate(actions_space, actions)):
+            if playing[index]:
+                obs[index], reward, terminated, truncated, _ = envs[index].step(action)
+                totals[index] += float(reward)
+                playing[index] = not (terminated or truncated)
+    return totals
+
+
+@dataclass(frozen=True)
+class Return:
+    """A statistic of the returns of the run's last policy."""
+
+    statistic: str = "mean"
+    episodes: int = 100
+    risk_level: float | None = None
+    target_return: float | None = None
+
+    def __str__(self) -> str:
+        asked = self.risk_level or self.target_return
+        return self.statistic if asked is None else f"{self.statistic}, asked for {asked:g}"
+
+    def __call__(self, folder: Path, seed: int) -> Verdict:
+        policy = load_policy(folder, self.risk_level, self.target_return)
+        envs = [plain_env(policy.config) for _ in range(AT_ONCE)]
+        uniform = gym.vector.utils.batch_space(envs[0].action_space, AT_ONCE)
+        uniform.seed(seed)
+        starts = range(
+            FIRST_EPISODE_SEED * seed, FIRST_EPISODE_SEED * seed + self.episodes, AT_ONCE
+        )
+
+        def score(predict: Callable[..., Any]) -> float:
+            returns = np.concatenate([play(envs, predict, start) for start in starts])
+            return float(STATISTICS[self.statistic](returns))
+
+        return Verdict(score(policy.predict), score(lambda *_: (uniform.sample(), None)))
+
+
+@dataclass(frozen=True)
+class GapClosed:
+    """The share of the way from a control's score, on the same seed, to a known best."""
+
+    control: str
+    best: float
+    judge: Judge = Return()
+
+    def __str__(self) -> str:
+        return f"share of the gap from `{self.control}` to {self.best:g}"
+
+    def __call__(self, folder: Path, seed: int) -> Verdict:
+        ours, theirs = (self.judge(f, seed).score for f in (folder, trained(self.control, seed)))
+        return Verdict((ours - theirs) / (self.best - theirs))
+
+
+@dataclass(frozen=True)
+class Lead:
+    """By how much a score is above a control's on the same seed."""
+
+    control: str
+    judge: Judge = Return()
+
+    def __str__(self) -> str:
+        return f"{self.judge}, less that of `{self.control}`"
+
+    def __call__(self, folder: Path, seed: int) -> Verdict:
+        ours, theirs = (self.judge(f, seed).score for f in (folder, trained(self.control, seed)))
+        return Verdict(ours - theirs)

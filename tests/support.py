@@ -40,6 +40,11 @@ TINY = {
     "algo.warmup": 24,
     "algo.burn_in": 2,
     "collector.workers": 2,
+    "demonstrations.expert": 1,
+    "demonstrations.fading": 1,
+    "algo.cloning_updates": 20,
+    "actor.size": 8,
+    "actor.context": 3,
     "algo.target_every_updates": 2,
 }
 
@@ -84,6 +89,8 @@ def toy(name, **kwargs):
 
 
 def env_for(algo):
+    if algo in fits()["example"]:
+        return f"env={fits()['example'][algo]}"
     return "env=pendulum" if "box" in fits()["algo"][algo]["actions"] else "env=cartpole"
 
 

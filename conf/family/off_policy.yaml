@@ -2,6 +2,7 @@
 # What every replay-based algorithm starts from.
 defaults: [_self_, {override /critic: scalar}, {override /measure: mean}, {override /buffer: uniform}]
 steps: 100_000
+precision: auto
 critic: {hidden: [256, 256], activation: relu}
 algo:
   steps_per_env: 1

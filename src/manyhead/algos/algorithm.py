@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
@@ -11,10 +11,12 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from manyhead.batch import Tensors
+from manyhead.batch import Batch, Tensors
+from manyhead.collect.evaluation import Evaluator, evaluate
 from manyhead.collect.local import LocalCollector, tensors
 from manyhead.collect.team import State, Team, Work
 from manyhead.envs.env import Env, Episode
+from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.nets.net import Reader
 from manyhead.ops.adam import Adam
@@ -52,6 +54,7 @@ class Task:
     seed: int
     steps: int
     buffer: Callable[..., Any] | None = None
+    logs: Callable[[Spec], Sequence[Batch]] | None = None  # episodes, each [T, 1, ...]
     team: Team = field(default_factory=Team)
     role: Role | None = None  # None for the learner
 
@@ -61,6 +64,7 @@ class Workload(NamedTuple):
 
     updates: float  # gradient steps for each environment step
     rows: int  # in one gradient step
+    acts: bool = True  # whether the steps are a policy's own
 
 
 @algorithm
@@ -120,6 +124,11 @@ class Algorithm(LightningModule, ABC):
     def learn(self, batch: Any, /) -> Tensors:
         """Learn from the data of `work`, by default a Batch; returns scalars to log."""
 
+    @classmethod
+    def evaluator(cls, settings: Mapping[str, Any]) -> Evaluator:
+        """How its policies are measured, in a run and after it, given the keys under `algo`."""
+        return evaluate
+
     def workload(self) -> Workload:
         rows = self.steps_per_env * self.copies
         return Workload(1 / rows, rows)
@@ -173,6 +182,9 @@ class Algorithm(LightningModule, ABC):
     def load_own_state(self, state: State) -> None:
         self.load_state_dict(state, strict=False)
 
+    def restart_targets(self) -> None:
+        """Called after weights were brought in from elsewhere."""
+
     def close(self) -> None:
         self.team.close()
         self.task.env.close()
@@ -193,9 +205,10 @@ class Algorithm(LightningModule, ABC):
         self.graphs.append(Graph(function, self))
         return self.graphs[-1]
 
-    def compile_graphs(self) -> None:
+    def compile_graphs(self, precision: str = "float32") -> None:
         for graph in self.graphs:
             graph.compiled = True
+            graph.halved = precision == "bfloat16" and graph not in self.collector.graphs
 
     @contextmanager
     def updating(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ def policy_parser(command: str, description: str) -> ArgumentParser:
     parser.add_argument(
         "--risk-level", type=float, help="of a risk-conditioned policy; for Wang, β"
     )
+    parser.add_argument("--target-return", type=float, help="for a decision transformer to aim at")
     return parser
 
 

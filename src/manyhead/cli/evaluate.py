@@ -17,17 +17,18 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help="print the numbers and every return")
     given = parser.parse_args(arguments)
 
-    from manyhead.collect.evaluation import evaluate
     from manyhead.ops.streams import derive_seed
     from manyhead.report.returns import describe, summarize
+    from manyhead.run.build import build_evaluator
     from manyhead.run.deploy import load_with_env
 
-    trained, maker = load_with_env(given.run, given.risk_level)
+    trained, maker = load_with_env(given.run, given.risk_level, given.target_return)
     plan = trained.config["eval"]
     copies = min(given.episodes, maker.count if plan["count"] == "auto" else plan["count"])
     with closing(maker.for_evaluation(copies)) as env:
         trained.require_spaces_of(env)
         seed, mode = derive_seed(given.seed, "fresh"), "explore" if given.stochastic else "best"
-        evaluation = evaluate(trained.policy, env, given.episodes, seed, plan["max_steps"], mode)  # type: ignore[arg-type]
+        evaluate = build_evaluator(trained.config)
+        evaluation = evaluate(trained.policy, env, given.episodes, seed, plan["max_steps"], mode)
     summary = summarize(evaluation, given.tail)
     print(json.dumps(summary) if given.json else describe(summary))

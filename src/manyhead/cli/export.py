@@ -15,7 +15,8 @@ def main(arguments: list[str]) -> None:
     from manyhead.run.deploy import load_policy
     from manyhead.run.export import export
 
-    module, difference = export(load_policy(given.run, given.risk_level), given.output)
+    trained = load_policy(given.run, given.risk_level, given.target_return)
+    module, difference = export(trained, given.output)
     print(f"Wrote {given.output}, which is within {difference:.1g} of the live policy.")
     for name, tensor in zip(module.inputs, module.example(1), strict=True):
         shape = ", ".join(map(str, ["batch", *tensor.shape[1:]]))

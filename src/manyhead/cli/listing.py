@@ -13,7 +13,7 @@ def main(arguments: list[str]) -> None:
         for name in options(group):
             print(f"  {name:24}{summary(group, name)}")
         print()
-    print("What fits what (every net, unless listed; tuned: environments with a preset)")
+    print("What fits what (tuned: environments with a preset)")
     for name, entry in fits()["algo"].items():
         print(f"  {name}")
         presets = sorted(path.stem for path in (CONF / "tuned" / name).glob("*.yaml"))

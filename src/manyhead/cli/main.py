@@ -15,6 +15,7 @@ COMMANDS = {
     "eval": ("evaluate", "Show a policy's return statistics"),
     "record": ("record", "Film a policy"),
     "export": ("export", "Write a policy as ONNX or torch.export"),
+    "collect": ("collect", "Record a Minari dataset from trained policies"),
     "compare": ("compare", "Compare runs over their seeds"),
     "dashboard": ("dashboard", "Save our dashboard to a wandb project"),
     "import-border": ("import_border", "Turn Border's YAML files into a config of ours"),

@@ -16,7 +16,7 @@ def main(arguments: list[str]) -> None:
     from manyhead.run.deploy import load_with_env
     from manyhead.run.video import record
 
-    trained, maker = load_with_env(given.run, given.risk_level)
+    trained, maker = load_with_env(given.run, given.risk_level, given.target_return)
     path = given.output or (
         given.run / "video.mp4" if given.run.is_dir() else given.run.with_suffix(".mp4")
     )

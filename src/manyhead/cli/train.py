@@ -59,11 +59,11 @@ def _run_hydra(arguments: list[str]) -> None:
 
     from manyhead.collect.ray_session import offline_ray
     from manyhead.run.catalog import CONF
-    from manyhead.run.compose import as_hydra_reads_it, explained
+    from manyhead.run.compose import as_hydra_reads_it, explained, with_implied_env
     from manyhead.run.targets import allowed_packages
     from manyhead.search.plugin import SearchSweeper
 
-    arguments = [as_hydra_reads_it(argument) for argument in arguments]
+    arguments = [as_hydra_reads_it(argument) for argument in with_implied_env(arguments)]
     starts_ray = "hydra/launcher=ray" in arguments and "init.address=" not in " ".join(arguments)
     if starts_ray:
         arguments += [

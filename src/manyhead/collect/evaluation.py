@@ -22,6 +22,9 @@ class Evaluation:
         return [episode.total_reward for episode in self.episodes]
 
 
+Evaluator = Callable[..., Evaluation]  # called as `evaluate` is
+
+
 @torch.no_grad()
 def evaluate(
     policy: Policy,
@@ -51,8 +54,9 @@ def evaluate(
                 if mode == "explore":
                     state |= policy.exploration.renew(state, first, tick)
                 action, _, changes = policy.act(tensors(env.obs, device), first, state, mode)
-                state |= changes
-                ended = [episode for episode in env.step(action)[1] if playing[episode.copy]]
+                outcome, ended = env.step(action)
+                state |= changes | policy.rewarded(changes, outcome.reward)
+                ended = [episode for episode in ended if playing[episode.copy]]
                 for copy in np.flatnonzero(playing & (env.lengths >= max_steps)).tolist():
                     ended.append(Episode(copy, float(env.returns[copy]), max_steps, {}))
                     playing[copy], cut = False, cut + 1

@@ -45,6 +45,12 @@ class ActionCodec(nn.Module):
             for name, decoder, part in zip(self.names, self.decoders, parts, strict=True)
         }
 
+    def encode(self, actions: Tensors) -> Tensor:
+        """The inverse: from each field's [B, ...] values to [B, columns]."""
+        pairs = zip(self.names, self.decoders, strict=True)
+        parts = [decoder.encode(actions[name]) for name, decoder in pairs]  # type: ignore[operator]
+        return torch.cat(parts, -1)
+
 
 class _FieldDecoder(nn.Module):
     offset: Tensor
@@ -69,3 +75,7 @@ class _FieldDecoder(nn.Module):
     def forward(self, part: Tensor) -> Tensor:
         value = torch.addcmul(self.offset, part, self.scale).clamp(self.low, self.high)
         return (value.round() if self.rounds else value).to(self.dtype).view(self.shape)
+
+    def encode(self, values: Tensor) -> Tensor:
+        inside = values.reshape(len(values), -1).to(self.low).clamp(self.low, self.high)
+        return ((inside - self.offset) / torch.where(self.scale > 0, self.scale, 1)).float()

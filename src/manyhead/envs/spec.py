@@ -13,6 +13,8 @@ from manyhead.errors import SettingError, did_you_mean
 
 Arrays = dict[str, np.ndarray]
 MASK = "action_mask"
+ITEMS = "items"  # [items, features]: what there is to recommend
+CLICK = "click"  # the place in the last slate that was clicked, or the slate's size for none
 SMALLEST_IMAGE = 5
 
 

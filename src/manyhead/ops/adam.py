@@ -49,14 +49,18 @@ class Adam(nn.Module):
     def descend(self, gradient: Tensor) -> None:
         """Uses `gradient` up."""
         with torch.no_grad():
-            if self.gradient_clip is not None:
-                gradient *= (self.gradient_clip / (gradient.norm() + 1e-6)).clamp(max=1)
             first, second = self.BETAS
             self.steps += 1
+            correction = (1 - second**self.steps).sqrt()
+            scalars = [self.rate * correction / (1 - first**self.steps), self.epsilon * correction]
+            if self.gradient_clip is not None:
+                scalars.append((self.gradient_clip / (gradient.norm() + 1e-6)).clamp(max=1))
+            # Stacked, or a compiled graph would work them out again for every weight.
+            size, floor, *shrink = torch.stack(scalars)
+            if shrink:
+                gradient *= shrink[0]
             self.momentum.lerp_(gradient, 1 - first)
             self.power.lerp_(gradient.square_(), 1 - second)
-            correction = (1 - second**self.steps).sqrt()
-            size = self.rate * correction / (1 - first**self.steps)
-            change = size * self.momentum / self.power.sqrt().add_(self.epsilon * correction)
+            change = size * self.momentum / self.power.sqrt().add_(floor)
             for weight, part in zip(self.weights, change.split(self.sizes), strict=True):
                 weight -= part.view_as(weight)

@@ -28,6 +28,14 @@ def sample_choices(logits: Tensor, choices: tuple[int, ...]) -> Tensor:
     return argmax_choices(logits + gumbel, choices)
 
 
+def action_vector(action: Tensor, size: int, choices: tuple[int, ...]) -> Tensor:
+    """An action as a network's input: `size` elements within their bounds, then one-hot choices."""
+    parts = [action[..., :size].clamp(-1, 1)] * bool(size)
+    for column, options in enumerate(choices, size):
+        parts.append((action[..., column, None] == torch.arange(options).to(action)).float())
+    return join(parts)
+
+
 def join(columns: list[Tensor]) -> Tensor:
     return columns[0] if len(columns) == 1 else torch.cat(columns, -1)
 

@@ -35,7 +35,7 @@ class Graph:
 
     def __init__(self, function: Callable[..., Sequence[Value]], owner: nn.Module) -> None:
         self.function, self.owner = function, owner
-        self.compiled = False
+        self.compiled = self.halved = False  # halved: large products on a CPU use bfloat16
         self._kernel: Kernel | None = None
         self._outputs: Layout = []
 
@@ -56,9 +56,9 @@ class Graph:
 
         state: list[Tensor] = [*self.owner.parameters(), *self.owner.buffers()]
         examples = [tensor.clone() for tensor in _flatten(arguments)]
-        return (capture_cuda if examples[0].is_cuda else compile_cpu)(
-            flat_function, state, examples
-        )
+        if examples[0].is_cuda:
+            return capture_cuda(flat_function, state, examples)
+        return compile_cpu(flat_function, state, examples, self.halved)
 
 
 def _layout(values: Sequence[Value]) -> Layout:

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from manyhead.ops.rewrites import rewrites
+
 Kernel = Callable[[list[Tensor]], list[Tensor]]
 
 OPTIONS = {
@@ -14,7 +16,6 @@ OPTIONS = {
     "fallback_random": True,  # draw the same numbers as eager code, from the active stream
     "size_asserts": False,
 }
-MOST_FUSED_PRODUCTS = 70_000  # below this, a plain loop beats the call into a matrix library
 
 
 @contextmanager
@@ -28,13 +29,9 @@ def _undone(state: list[Tensor]) -> Iterator[None]:
             tensor.copy_(value)
 
 
-def _fused_addmm(bias: Tensor, rows: Tensor, weights: Tensor) -> Any:
-    if rows.numel() * weights.shape[1] > MOST_FUSED_PRODUCTS or len(rows) > 16:
-        return NotImplemented
-    return (rows.unsqueeze(1) * weights.t()).sum(-1) + bias
-
-
-def compile_cpu(function: Kernel, state: list[Tensor], examples: list[Tensor]) -> Kernel:
+def compile_cpu(
+    function: Kernel, state: list[Tensor], examples: list[Tensor], halved: bool
+) -> Kernel:
     """One C++ function, through Inductor."""
     from torch._inductor.compile_fx import compile_fx, compile_fx_inner
     from torch.fx.experimental.proxy_tensor import make_fx
@@ -50,7 +47,7 @@ def compile_cpu(function: Kernel, state: list[Tensor], examples: list[Tensor]) -
         return compiled[-1]
 
     with _undone(state):
-        traced = make_fx(traceable, {torch.ops.aten.addmm.default: _fused_addmm})(*state, *examples)
+        traced = make_fx(traceable, rewrites(halved))(*state, *examples)
         used = []
         for tensor, node in zip(state, list(traced.graph.nodes), strict=False):
             if node.users:

@@ -33,6 +33,17 @@ class Actor(nn.Module, ABC):
     @abstractmethod
     def forward(self, embedding: Tensor, view: Tensors) -> Preference: ...
 
+    def after_action(self, memory: Tensor, embedding: Tensor, action: Tensor) -> Tensor:
+        """The memory to carry on, for an actor that remembers what it did."""
+        return memory
+
+    def after_reward(self, memory: Tensor, reward: Tensor) -> Tensor:
+        """The same for what it was paid. Called only outside training, and only if known."""
+        return memory
+
+    def aim_at(self, target_return: float) -> None:
+        raise SettingError("Only algo=dt can be asked for a return.")
+
 
 class StochasticActor(Actor):
     """Gives the mean of each continuous element and the logits of each choice."""

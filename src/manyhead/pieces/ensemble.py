@@ -29,7 +29,8 @@ class Ensemble(nn.Module):
         rows = [part if action is None else torch.cat([part, action], -1) for part in embeddings]
         return list(zip(self.critics, rows, strict=True))
 
-    def _values(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
+    def each_value(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
+        """[critics, R, options]."""
         inputs = self._inputs(embeddings, action)
         return torch.stack(
             [self.measure.value(critic.forward(rows), view) for critic, rows in inputs]
@@ -37,7 +38,7 @@ class Ensemble(nn.Module):
 
     def value(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
         """What an actor climbs: [R, options]."""
-        return self._values(embeddings, action, view).amin(0)
+        return self.each_value(embeddings, action, view).amin(0)
 
     def first_value(self, embeddings: list[Tensor], action: Tensor, view: Tensors) -> Tensor:
         critic, rows = self._inputs(embeddings, action)[0]
@@ -89,7 +90,7 @@ class TruncatedEnsemble(Ensemble):
             )
 
     def value(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
-        return self._values(embeddings, action, view).mean(0)
+        return self.each_value(embeddings, action, view).mean(0)
 
     def future(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Returns:
         inputs = self._inputs(embeddings, action)

@@ -64,6 +64,12 @@ class Exploration(nn.Module):
         squashed = sample[:, : self.size].tanh()
         return join([squashed, sample[:, self.size :]]) if self.choices else squashed
 
+    def sample_of(self, action: Tensor) -> Tensor:
+        """The inverse of `action`. One on a bound is taken as just inside it."""
+        if not self.squash:
+            return action
+        return join([action[:, : self.size].clamp(-0.999, 0.999).atanh(), action[:, self.size :]])
+
     def uniform(self, preference: Preference) -> Tensor:
         """An action, not a sample: any within the bounds, and any that the mask allows."""
         continuous = 2 * torch.rand_like(preference.mean) - 1

@@ -1,7 +1,7 @@
 """The one path from a raw observation to an action, for training, evaluation and deployment."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Literal
 
 import torch
@@ -11,7 +11,7 @@ from manyhead.batch import Tensors, map_values
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Distribution
-from manyhead.pieces.actors import Actor
+from manyhead.pieces.actors import Actor, Preference
 from manyhead.pieces.exploration import Exploration
 from manyhead.pieces.kit import Pieces
 from manyhead.pieces.measures import RISK
@@ -74,18 +74,27 @@ class Policy(nn.Module):
     ) -> tuple[Tensor, Tensors, Tensors]:
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
         view = self.view(obs, state)
-        embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
-        changes = {MEMORY: memory} if MEMORY in state else {}
+        with self._noiseless() if mode == "best" else nullcontext():
+            embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
+            action, extras = self._choose(self.actor.forward(embedding, view), state, mode)
+        if MEMORY not in state:
+            return action, extras, {}
+        return action, extras, {MEMORY: self.actor.after_action(memory, embedding, action)}
+
+    def _choose(self, preference: Preference, state: Tensors, mode: Mode) -> tuple[Tensor, Tensors]:
         if mode == "best":
-            with self._noiseless():
-                best = self.exploration.best(self.actor.forward(embedding, view))
-            return self.exploration.action(best), {}, changes
-        preference = self.actor.forward(embedding, view)
+            return self.exploration.action(self.exploration.best(preference)), {}
         if mode == "uniform":
-            return self.exploration.uniform(preference), {}, changes
+            return self.exploration.uniform(preference), {}
         sample = self.exploration.explore(preference, state)
-        extras = {SAMPLE: sample} if self.exploration.squash else {}
-        return self.exploration.action(sample), extras, changes
+        return self.exploration.action(sample), {SAMPLE: sample} if self.exploration.squash else {}
+
+    def rewarded(self, state: Tensors, reward: Any) -> Tensors:
+        """The state's entries that change on hearing what the last action paid."""
+        if MEMORY not in state:
+            return {}
+        paid = torch.as_tensor(reward).to(state[MEMORY]).expand(len(state[MEMORY]))
+        return {MEMORY: self.actor.after_reward(state[MEMORY], paid)}
 
     @contextmanager
     def _noiseless(self) -> Iterator[None]:

@@ -16,6 +16,7 @@ from manyhead.ops.graph import compiler_available
 from manyhead.run import fits
 from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
 from manyhead.run.catalog import Config
+from manyhead.run.datasets import build_logs
 
 
 def assemble(config: Config, typed: Collection[str] = (), role: Role | None = None) -> Algorithm:
@@ -35,6 +36,7 @@ def assemble(config: Config, typed: Collection[str] = (), role: Role | None = No
             steps=config["steps"],
             team=make_team(partial(replicate, config)),
             role=role,
+            logs=build_logs(config),
             **bind_optional(config, [("buffer", Replay)]),
         )
         algorithm: Algorithm = make_algorithm(task)

@@ -7,6 +7,8 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import VectorWrapper
 
+from manyhead.algos.algorithm import Algorithm
+from manyhead.collect.evaluation import Evaluator
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.nets.net import Net
@@ -45,6 +47,10 @@ def build_pieces(config: Config) -> Pieces:
         exploration=bind(config, "exploration", Exploration),
         **optional,
     )
+
+
+def build_evaluator(config: Config) -> Evaluator:
+    return locate(config["algo"], "algo", Algorithm).evaluator(config["algo"])
 
 
 def build_env_maker(config: Config) -> EnvMaker:

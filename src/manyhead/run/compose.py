@@ -13,10 +13,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from manyhead.errors import SettingError, did_you_mean
-from manyhead.run.catalog import CONF, PIECES, Config, flattened, options, owners
+from manyhead.run.catalog import CONF, PIECES, Config, fits, flattened, options, owners
 from manyhead.run.targets import locate
 
-PATH_KEYS = ("resume", "hydra.run.dir", "hydra.sweep.dir")
+TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
+TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.positions")
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
 
 
@@ -25,13 +26,25 @@ def key_of(override: str) -> str:
 
 
 def as_hydra_reads_it(argument: str) -> str:
-    """Paths need no quotes, and `env.kwargs` and `search.space` take any key."""
+    """Paths and the like need no quotes, and `env.kwargs` and `search.space` take any key."""
     key, equals, value = argument.partition("=")
-    if equals and key in PATH_KEYS and not value.startswith(("'", '"')):
+    if equals and key in TEXT_KEYS and value != "null" and not value.startswith(("'", '"')):
         return "{}='{}'".format(key, value.replace("'", "\\'"))
     return (
         f"++{argument}" if equals and re.match(r"(env\.kwargs|search\.space)\b", key) else argument
     )
+
+
+def with_implied_env(arguments: Sequence[str]) -> list[str]:
+    """Where none is chosen: a dataset's own, or an example for an algorithm of special tasks."""
+    given = {key_of(item): item.partition("=")[2] for item in arguments}
+    if given.keys() & {"env", "env.id", "--config-name", "-cn"}:
+        return list(arguments)
+    has_dataset = given.get("dataset", "null") != "null"
+    env = "dataset" if has_dataset else fits()["example"].get(given.get("algo"))
+    # Beside another override, because Hydra takes them only in one unbroken row.
+    at = next((i for i, item in enumerate(arguments) if key_of(item) == "algo"), 0)
+    return [*arguments[:at], *([f"env={env}"] if env else []), *arguments[at:]]
 
 
 def plain(config: DictConfig) -> Config:
@@ -53,7 +66,7 @@ def _compose(overrides: Sequence[str]) -> DictConfig:
 
 def compose(overrides: Sequence[str] = ()) -> Config:
     """The config that `manyhead train OVERRIDES` starts from."""
-    overrides = [as_hydra_reads_it(override) for override in overrides]
+    overrides = [as_hydra_reads_it(override) for override in with_implied_env(overrides)]
     try:
         return plain(_compose(overrides))
     except HydraException as error:

@@ -26,10 +26,15 @@ State = dict[str, np.ndarray]
 TICK = "tick"
 
 
-def load_policy(run_or_checkpoint: str | Path, risk_level: float | None = None) -> "TrainedPolicy":
+def load_policy(
+    run_or_checkpoint: str | Path,
+    risk_level: float | None = None,
+    target_return: float | None = None,
+) -> "TrainedPolicy":
     """The policy of a checkpoint, or of a run folder's last one. Needs no environment.
 
-    `risk_level` chooses the level (or Wang's β) of a risk-conditioned policy.
+    `risk_level` chooses the level (or Wang's β) of a risk-conditioned policy, and `target_return`
+    the return that a decision transformer aims at.
     """
     checkpoint = read_checkpoint(run_or_checkpoint)
     config = checkpoint["config"]
@@ -47,11 +52,13 @@ def load_policy(run_or_checkpoint: str | Path, risk_level: float | None = None) 
         ) from None
     if risk_level is not None:
         policy.set_risk_level(risk_level)
+    if target_return is not None:
+        policy.actor.aim_at(target_return)
     return TrainedPolicy(policy.eval().requires_grad_(False), config)
 
 
-def load_with_env(path: Path, risk_level: float | None) -> tuple["TrainedPolicy", EnvMaker]:
-    trained = load_policy(path, risk_level)
+def load_with_env(path: Path, *asked: float | None) -> tuple["TrainedPolicy", EnvMaker]:
+    trained = load_policy(path, *asked)
     torch.set_num_threads(1)
     return trained, build_env_maker(trained.config)
 
@@ -77,11 +84,13 @@ class TrainedPolicy:
         state: State | None = None,
         episode_start: Any = None,
         deterministic: bool = True,
+        reward: Any = None,
     ) -> tuple[Any, State | None]:
         """The action for a raw observation, or for a batch of them, in the environment's units.
 
         Pass the returned state back in: it holds memory and exploration's noise, or is None.
-        `episode_start` marks the rows whose memory is to be cleared.
+        `episode_start` marks the rows whose memory is to be cleared. `reward` is what the last
+        action paid: a decision transformer uses it, and without it uses its own estimate.
         """
         fields, is_single = self._read(obs)
         count = len(next(iter(fields.values())))
@@ -93,6 +102,8 @@ class TrainedPolicy:
         held |= {name: torch.tensor(state[name]) for name in held if state and name in state}
         if any(len(tensor) != count for tensor in held.values()):
             raise SettingError(f"The state is not that of a batch of {count} observations.")
+        if reward is not None:
+            held |= self.policy.rewarded(held, np.array(reward, np.float32))
         tick = int(state[TICK]) if state else 0
         if not deterministic:
             held |= self.policy.exploration.renew(held, first, tick)

@@ -30,7 +30,7 @@ def require_fitting_pieces(config: Config) -> None:
         name = (config.get(group) or {}).get("name")
         if algo not in table["algo"] or name not in options(group):
             continue
-        accepted = table["algo"][algo].get(group, options(group))
+        accepted = table["algo"][algo][group]
         if name not in accepted:
             instead = f"Choose from: {', '.join(accepted)}." if accepted else "Leave it out."
             reason = table["algo"][algo]["why"][group]

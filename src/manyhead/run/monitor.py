@@ -106,19 +106,25 @@ class Monitor(Callback):
         self._require_finite_weights()
         evaluation = self.evaluate()
         self.returns = evaluation.returns
+        if not self.returns:
+            self._save_best()
+            return {}
         returns = Returns(torch.tensor([self.returns], dtype=torch.float64))
         score = float(self.algorithm.policy.measure.value(returns, {}))
         if self.best_score is None or score >= self.best_score:
             self.best_score = score
-            weights = self.algorithm.policy.state_dict(prefix="policy.")
-            write_checkpoint(self._description() | {"state_dict": weights}, self.folder.best)
-            self.logger.checkpoint(self.folder.best, self.before)
+            self._save_best()
         row = EpisodeMeans(evaluation.episodes).row("eval")
         row |= {"eval/return_std": statistics.pstdev(self.returns), "eval/score": score}
         if evaluation.cut:
             log.warning("eval.max_steps cut %d evaluation episodes short.", evaluation.cut)
             row["eval/cut_episodes"] = evaluation.cut
         return row
+
+    def _save_best(self) -> None:
+        weights = self.algorithm.policy.state_dict(prefix="policy.")
+        write_checkpoint(self._description() | {"state_dict": weights}, self.folder.best)
+        self.logger.checkpoint(self.folder.best, self.before)
 
     def _timing(self) -> Row:
         previous, self.clock = self.clock, time.monotonic()

@@ -7,6 +7,7 @@ import torch
 from manyhead.algos.algorithm import Algorithm
 from manyhead.errors import SettingError
 from manyhead.ops.graph import compiler_available
+from manyhead.ops.rewrites import has_bfloat16
 from manyhead.run.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,14 +30,21 @@ def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
     return "cpu" if wanted == "cpu" else "cuda"
 
 
+def choose_precision(settings: Settings, compiled: bool, accelerator: str) -> str:
+    if settings.precision != "auto":
+        return settings.precision
+    return "bfloat16" if compiled and accelerator == "cpu" and has_bfloat16() else "float32"
+
+
 def should_compile(algorithm: Algorithm, settings: Settings, accelerator: str) -> bool:
     """From the config alone, never from timings: compiled and eager code round differently."""
     wanted = settings.compile
     if accelerator == "cuda":
         return bool(wanted)  # capturing a CUDA graph takes no time to speak of, so auto does
     if wanted == "auto":
-        acts = settings.steps / algorithm.task.env.count
-        updates = settings.steps * algorithm.workload().updates + acts / ACTS_WORTH_ONE_UPDATE
+        workload = algorithm.workload()
+        acts = workload.acts * settings.steps / algorithm.task.env.count
+        updates = settings.steps * workload.updates + acts / ACTS_WORTH_ONE_UPDATE
         # An unrolled recurrent graph takes many minutes to compile.
         wanted = updates >= UPDATES_THAT_REPAY_COMPILING and algorithm.pieces.net.span == 1
     if wanted and not compiler_available():

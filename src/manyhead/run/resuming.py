@@ -16,10 +16,11 @@ from manyhead.run.folder import RunFolder
 from manyhead.run.metrics import Listener
 from manyhead.run.targets import require_allowed_config
 from manyhead.run.training import Result, Run
+from manyhead.run.warm_start import adopt_weights
 
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
-    *("steps", "threads", "compile", "eval.*", "checkpoint.*", "log.*", "trainer*", "logger*"),
+    *("steps", "threads", "compile", "precision", "eval.*", "checkpoint.*", "log.*", "trainer*", "logger*"),
     *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
@@ -52,7 +53,9 @@ def resume(
         for override in overrides:
             _apply(config, override)
         run = Run(config, folder, typed, listeners, stack)
-        if checkpoint is not None:
+        if checkpoint is None:
+            adopt_weights(config, run.algorithm)
+        else:
             if "steps" in typed and run.settings.steps < checkpoint["env_steps"]:
                 _require_same_budget(run, folder, checkpoint["env_steps"])
             run.restore(checkpoint)

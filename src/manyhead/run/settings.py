@@ -11,7 +11,7 @@ from manyhead.run.catalog import PIECES, Config
 from manyhead.run.validation import checked
 
 Period = Whole | Literal["auto"]
-GROUPS = ("algo", "env", "logger", *PIECES)
+GROUPS = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)
 ROWS_A_RUN = {"eval": 10, "checkpoint": 10, "log": 200}  # what `every: auto` comes to
 
 
@@ -27,7 +27,7 @@ class Periodic:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluating(Periodic):
-    episodes: Count
+    episodes: Whole
     count: Count | Literal["auto"]
     max_steps: Count
     deterministic: bool
@@ -45,6 +45,8 @@ class Settings:
     steps: Count
     threads: Count
     compile: bool | Literal["auto"]
+    precision: Literal["auto", "float32", "bfloat16"]
+    start_from: str | None = None
     eval: Any
     checkpoint: Any
     log: Any

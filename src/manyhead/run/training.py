@@ -12,22 +12,24 @@ from typing import Any
 from lightning.pytorch import Trainer
 
 from manyhead.algos.algorithm import Algorithm
-from manyhead.collect.evaluation import Evaluation, evaluate
+from manyhead.collect.evaluation import Evaluation
 from manyhead.envs.spec import Spec
 from manyhead.errors import StorageError
 from manyhead.run import fits
 from manyhead.run.assembly import assemble
-from manyhead.run.build import bind, build_env_maker
+from manyhead.run.build import bind, build_env_maker, build_evaluator
 from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint
 from manyhead.run.curve import draw_curve
+from manyhead.run.datasets import adopt_environment
 from manyhead.run.folder import RunFolder
 from manyhead.run.loggers.logger import Logger
 from manyhead.run.metrics import Listener
 from manyhead.run.monitor import AtomicCheckpointIO, Monitor
-from manyhead.run.placement import choose_accelerator, should_compile
+from manyhead.run.placement import choose_accelerator, choose_precision, should_compile
 from manyhead.run.settings import Settings, settle
 from manyhead.run.showing import Showing
+from manyhead.run.warm_start import adopt_shape, adopt_weights
 
 Result = dict[str, Any]
 
@@ -42,7 +44,9 @@ def train(
     """A new run in the folder `path`. `typed` are the keys that the user set by hand."""
     folder = RunFolder(path)
     with ExitStack() as stack:
+        adopt_shape(config, typed)
         run = Run(config, folder, typed, listeners, stack)
+        adopt_weights(config, run.algorithm)
         stack.enter_context(folder.locked())
         if folder.holds_a_run():
             raise StorageError(
@@ -64,6 +68,7 @@ class Run:
         stack: ExitStack,
     ) -> None:
         self.config, self.folder = config, folder
+        adopt_environment(config, typed)
         self.settings = settings = settle(config)
         fits.drop_leaked_keys(config, typed)
         fits.require_fitting_pieces(config)
@@ -71,11 +76,14 @@ class Run:
         self.env_maker = build_env_maker(config)
         self.accelerator = choose_accelerator(self.algorithm, settings)
         config["compile"] = should_compile(self.algorithm, settings, self.accelerator)
+        config["precision"] = choose_precision(settings, config["compile"], self.accelerator)
         if config["compile"]:
-            self.algorithm.compile_graphs()
+            self.algorithm.compile_graphs(config["precision"])
         count = self.env_maker.count if settings.eval.count == "auto" else settings.eval.count
-        eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
-        self.eval_env = stack.enter_context(closing(eval_env))
+        if settings.eval.episodes:
+            eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
+            self.eval_env = stack.enter_context(closing(eval_env))
+        self.evaluator = build_evaluator(config)
         self.logger: Logger = bind(config, "logger", Logger)()
         listeners = [Showing(self.logger, self.algorithm, self.env_maker, folder.path), *listeners]
         self.monitor = Monitor(
@@ -84,7 +92,9 @@ class Run:
 
     def evaluate(self) -> Evaluation:
         plan = self.settings.eval
-        return evaluate(
+        if not plan.episodes:
+            return Evaluation([], 0)
+        return self.evaluator(
             self.algorithm.policy,
             self.eval_env,
             plan.episodes,

@@ -29,8 +29,8 @@ class APPO(IMPALA):
         self.target_policy.observer = self.policy.observer  # both must read the same inputs
 
     def workload(self) -> Workload:
-        updates, rows = super().workload()
-        return Workload(self.epochs * updates, rows)
+        once = super().workload()
+        return once._replace(updates=self.epochs * once.updates)
 
     @property
     def evaluated_policy(self) -> Policy:

@@ -14,6 +14,7 @@ from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.buffers.replay import Replay, Window
+from manyhead.buffers.ring import Layout
 from manyhead.errors import SettingError
 from manyhead.ops.graph import Graph
 from manyhead.pieces.measures import RISK
@@ -44,22 +45,25 @@ class OffPolicy(Algorithm):
     tolerates_lag = True
 
     def build(self) -> None:
-        if self.task.buffer is None:
-            raise SettingError("This algorithm needs a buffer.")
         state = self.policy.initial(1)
         extras = {k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state}
         self.window = Window(self.gamma, self.n_step)
         if MEMORY in state:
             self.window = Window(self.gamma, self.n_step, self.pieces.net.span, self.burn_in, True)
-        make = self.task.buffer
-        if self.task.role:  # a worker keeps at most its latest steps
-            rows = 2 * (self.steps_per_env + self.burn_in + 2) * (self.spec.stacked_frames + 1)
-            make = partial(Replay, capacity=rows * self.copies, device="cpu")
-        self.replay: Replay = make(self.spec, self.all_copies, self.window, extras)
+        self.replay = self.make_replay(extras)
         self.updates_done = 0
         self.target_weights: list[Tensor] = []
         self.source_weights: list[Tensor] = []
         self.with_buffers: list[tuple[nn.Module, nn.Module]] = []
+
+    def make_replay(self, extras: Layout) -> Replay:
+        make = self.task.buffer
+        if make is None:
+            raise SettingError("This algorithm needs a buffer.")
+        if self.task.role:  # a worker keeps at most its latest steps
+            rows = 2 * (self.steps_per_env + self.burn_in + 2) * (self.spec.stacked_frames + 1)
+            make = partial(Replay, capacity=rows * self.copies, device="cpu")
+        return make(self.spec, self.all_copies, self.window, extras)
 
     def target_of(self, source: M) -> M:
         """A copy that follows `source` at the rate `tau`."""
@@ -102,8 +106,9 @@ class OffPolicy(Algorithm):
         rows = batch.rows()
         self.policy.observer.update(rows.obs, rows.valid)
         self.store(batch)
-        if self.env_steps < self.warmup:
-            return {}
+        return {} if self.env_steps < self.warmup else self.improve()
+
+    def improve(self) -> Tensors:
         self.follow_schedule(self.schedule)
         self.replay.schedule(self.env_steps, self.task.steps)
         metrics: Tensors = {}
@@ -114,18 +119,26 @@ class OffPolicy(Algorithm):
                 self.replay.update(drawn, priorities)
                 self.updates_done += 1
                 if self.updates_done % self.target_every_updates == 0:
-                    self.move_targets()
+                    self.move_targets(self.tau)
         return metrics
 
     def store(self, batch: Batch) -> None:
+        self.replay.add(self.as_stored(batch), self.first_copy)
+
+    def as_stored(self, batch: Batch) -> Batch:
         # The environment saw the action within its bounds; a choice's index has none.
-        action = batch.action.clamp(-1, 1) if self.spec.continuous_size else batch.action
-        batch = replace(batch, action=action, reward=batch.reward * self.reward_scale)
-        self.replay.add(batch, self.first_copy)
+        action, size = batch.action.clone(), self.spec.continuous_size
+        action[..., :size].clamp_(-1, 1)
+        return replace(batch, action=action, reward=batch.reward * self.reward_scale)
+
+    def restart_targets(self) -> None:
+        self.move_targets(1.0)
 
     @torch.no_grad()
-    def move_targets(self) -> None:
-        torch._foreach_lerp_(self.target_weights, self.source_weights, self.tau)
+    def move_targets(self, share: float) -> None:
+        if not self.target_weights:
+            return
+        torch._foreach_lerp_(self.target_weights, self.source_weights, share)
         for target, source in self.with_buffers:  # such as a batch norm's statistics
             for copy, original in zip(target.buffers(False), source.buffers(False), strict=True):
                 copy.copy_(original)

@@ -1,0 +1,2 @@
+# @package _global_
+exploration: {scale: 0.1}

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/tuned/mostly_bad_cartpole, _self_]

@@ -1,0 +1,1 @@
+"""Algorithms that learn from logged episodes, and never act while they do."""

@@ -1,0 +1,96 @@
+"""Conservative Q-learning (Kumar et al. 2020)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.algos.algorithm import algorithm
+from manyhead.algos.off_policy.off_policy import Update
+from manyhead.algos.off_policy.replayed import Replayed
+from manyhead.algos.off_policy.sac import SAC
+from manyhead.algos.offline.offline import Offline
+from manyhead.batch import Tensors
+from manyhead.envs.spec import MASK
+from manyhead.ops.adam import Adam
+from manyhead.ops.distributions import Normal, masked
+from manyhead.ops.graph import Graph
+from manyhead.ops.quantiles import Returns
+from manyhead.pieces.critics import chosen
+from manyhead.ranges import Count, NonNegative, Whole
+
+
+@algorithm
+class CQL(Offline, SAC):
+    """SAC whose critics are also pushed down on all actions, and up on the logged ones."""
+
+    penalty_weight: NonNegative
+    lagrange_threshold: float | None  # learns a factor on the weight, to keep the gap below this
+    action_samples: Count  # from each of three proposals
+    cloning_updates: Whole  # at first, in which the actor only clones
+
+    def build(self) -> None:
+        super().build()
+        self.log_factor = nn.Parameter(torch.zeros(()))
+        self.factor_optimizer = Adam([self.log_factor], self.critic_optimizer.first_rate)
+        self.cloning_update = self.replay_graph(self.clone)
+
+    def next_update(self) -> Graph:
+        return self.cloning_update if self.updates_done < self.cloning_updates else self.update
+
+    def clone(self, steps: Replayed) -> Update:
+        metrics, priority, _ = self.fit_critics(steps, self.targets(steps, self.alpha))
+        loss = -steps.mean(self.likelihood(self.distribution(steps), steps))
+        self.actor_optimizer.minimize(loss)
+        return metrics | {"cloning_loss": loss}, priority
+
+    def targets(self, steps: Replayed, alpha: Tensor) -> Returns:
+        """With no entropy in the backup."""
+        return super().targets(steps, torch.zeros_like(alpha))
+
+    def fit_critics(self, steps: Replayed, target: Returns) -> tuple[Tensors, Tensor, list[Tensor]]:
+        errors, value, priority, embeddings = self.critic_losses(steps, target)
+        gap, loss = steps.mean(self.gaps(steps, embeddings).mean(0)), steps.mean(errors)
+        weight = self.penalty_weight * self.log_factor.detach().exp()
+        self.critic_optimizer.minimize(loss + self.critic_count * weight * gap)  # eq. 4
+        if self.lagrange_threshold is not None:  # eq. 30
+            self.factor_optimizer.minimize(
+                self.log_factor * (self.lagrange_threshold - gap.detach())
+            )
+            with torch.no_grad():
+                self.log_factor.clamp_(-14, 14)
+        metrics = {"critic_loss": loss / self.critic_count, "value": steps.mean(value)}
+        metrics |= {"gap": gap, "penalty_weight": weight}
+        return metrics, priority, [embedding.detach() for embedding in embeddings]
+
+    def gaps(self, steps: Replayed, embeddings: list[Tensor]) -> Tensor:
+        """log Σ_a exp Q(s, a) - Q(s, logged a), [critics, R]."""
+        if not self.spec.continuous_size:
+            values = self.critics.each_value(embeddings, None, {})
+            logged = chosen(values.permute(1, 2, 0), steps.action).T
+            return masked(values, steps.view.get(MASK)).logsumexp(-1) - logged
+        actions, log_density = self.proposals(steps)
+        actions = torch.cat([steps.action.unsqueeze(0), actions])
+        repeated = [embedding.repeat(len(actions), 1) for embedding in embeddings]
+        values = self.critics.each_value(repeated, actions.flatten(0, 1), {})
+        values = values.view(self.critic_count, len(actions), -1)
+        # Importance sampling (appendix F).
+        return (
+            (values[:, 1:] - log_density).logsumexp(1) - math.log(len(log_density)) - values[:, 0]
+        )
+
+    @torch.no_grad()
+    def proposals(self, steps: Replayed) -> tuple[Tensor, Tensor]:
+        """Actions [3 n, R, size], uniform and from π at s and s', with their log-densities."""
+        shape, actor = (self.action_samples, *steps.action.shape), self.policy.actor
+        actions = [2 * torch.rand(shape, device=self.device) - 1]
+        densities = [actions[0].new_full(shape[:2], -shape[2] * math.log(2))]
+        for read, view in ((steps.now, steps.view), (steps.after, steps.next_view)):
+            policy = self.policy.exploration.distribution(
+                actor.forward(read(actor.reader, True), view)
+            )
+            assert isinstance(policy, Normal)
+            samples = policy.mean + policy.log_std.exp() * torch.randn_like(actions[0])
+            actions.append(samples.tanh())
+            densities.append(policy.log_prob(samples))
+        return torch.cat(actions), torch.cat(densities)

@@ -1,0 +1,1 @@
+"""Algorithms that choose arms or items."""

@@ -1,0 +1,36 @@
+"""Replay that holds a fixed set of logged episodes."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+from manyhead.batch import Batch
+from manyhead.buffers.replay import Replay, Window
+from manyhead.buffers.ring import Layout
+from manyhead.envs.spec import Spec
+from manyhead.errors import StorageError
+
+
+class LoggedReplay(Replay):
+    """A checkpoint holds only a checksum: the data is read again on resuming."""
+
+    def __init__(
+        self, spec: Spec, window: Window, extras: Layout, episodes: Sequence[Batch]
+    ) -> None:
+        between = spec.stacked_frames + 1
+        margin = 2 * (window.burn_in + 2 * between) + window.length + window.n_step
+        rows = sum(len(episode.reward) + between for episode in episodes) + margin
+        extras = extras | {k: (v.shape[2:], v.dtype) for k, v in episodes[0].extras.items()}
+        super().__init__(spec, 1, window, extras, capacity=rows, device="cpu")
+        self.checksum = 0
+        for episode in episodes:
+            self.add(episode)
+            for tensor in (*episode.obs.values(), episode.action, episode.reward):
+                self.checksum = zlib.crc32(tensor.contiguous().numpy().data, self.checksum)
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return {"checksum": self.checksum}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        if state["checksum"] != self.checksum:
+            raise StorageError("The dataset has changed since this run was saved.")
