@@ -25,5 +25,3 @@ def verdicts_on(overrides: str, seed: int) -> dict[str, dict[str, float]]:
             verdicts[name_of(proof)] = proof.judge(folder, seed)._asdict() | cost
             kept.write_text(json.dumps(verdicts))
     return verdicts
-
-

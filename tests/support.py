@@ -14,6 +14,7 @@ from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.compose import compose, key_of
 from manyhead.run.folder import RunFolder
 from manyhead.run.training import Run, train
+from manyhead.run.warm_start import adopt_shape, adopt_weights
 
 ROOT = Path(__file__).parents[1]
 
@@ -73,13 +74,21 @@ def run(folder, *overrides, tiny=True, listeners=()):
 def build(*overrides, tiny=True):
     """An algorithm, ready for `training_step`."""
     config, typed = config_of(*overrides, tiny=tiny)
-    return Run(config, RunFolder("unused"), typed, (), ExitStack()).algorithm
+    adopt_shape(config, typed)
+    algorithm = Run(config, RunFolder("unused"), typed, (), ExitStack()).algorithm
+    adopt_weights(config, algorithm)
+    return algorithm
 
 
 def iterate(algorithm, iterations):
     for _ in range(iterations):
         algorithm.training_step()
     return algorithm
+
+
+def replayed(algorithm, count=8):
+    _, window = next(algorithm.replay.windows(1, count, algorithm.device))
+    return algorithm.replayed(*window)
 
 
 def toy(name, **kwargs):

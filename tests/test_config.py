@@ -76,6 +76,7 @@ def test_a_swapped_piece_drops_the_old_ones_keys():
     assert build("algo=sac env=cartpole").policy.exploration.temperature == 1
 
 
+NEED_A_SOURCE = {"gym", "atari", "dataset", "none", "table", "pettingzoo", "open_spiel"}
 PRESETS = sorted(path.relative_to(CONF / "tuned") for path in (CONF / "tuned").glob("*/*.yaml"))
 
 
@@ -89,7 +90,7 @@ def test_every_preset_applies_and_builds(preset):
     assert build(pair, small, "eval.count=1", tiny=False).task.steps > 0
 
 
-@pytest.mark.parametrize("env", sorted(set(options("env")) - {"gym", "atari"}))
+@pytest.mark.parametrize("env", sorted(set(options("env")) - NEED_A_SOURCE))
 def test_every_environment_steps(env):
     assert iterate(build(f"algo=random env={env}"), 1).env_steps == 24
 

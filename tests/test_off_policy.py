@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from support import build, in_process, iterate, toy
+from support import build, in_process, iterate, replayed, toy
 from torch import nn, tensor
 from torch.testing import assert_close
 
@@ -17,11 +17,6 @@ from manyhead.run.catalog import fits
 
 STEADY = "algo.gamma=0.5 algo.n_step=1 algo.warmup=999 net.normalize=false"
 CHOICES, CONTINUOUS = toy("Counter", action="discrete"), toy("Counter")
-
-
-def replayed(algorithm, count=8):
-    _, window = next(algorithm.replay.windows(1, count, algorithm.device))
-    return algorithm.replayed(*window)
 
 
 def predict(critic, atoms):

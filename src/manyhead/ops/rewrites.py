@@ -19,7 +19,12 @@ def has_bfloat16() -> bool:
 
 def _product(halved: bool, rows: Tensor, weights: Tensor) -> Any:
     is_large = rows.numel() * weights.shape[1] >= LEAST_HALVED_PRODUCTS
-    if halved and is_large and rows.dtype == torch.float32 and min(*rows.shape, *weights.shape) >= 64:
+    if (
+        halved
+        and is_large
+        and rows.dtype == torch.float32
+        and min(*rows.shape, *weights.shape) >= 64
+    ):
         return torch.mm(rows.bfloat16(), weights.bfloat16()).float()
     return NotImplemented
 

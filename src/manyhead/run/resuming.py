@@ -20,7 +20,17 @@ from manyhead.run.warm_start import adopt_weights
 
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
-    *("steps", "threads", "compile", "precision", "eval.*", "checkpoint.*", "log.*", "trainer*", "logger*"),
+    *(
+        "steps",
+        "threads",
+        "compile",
+        "precision",
+        "eval.*",
+        "checkpoint.*",
+        "log.*",
+        "trainer*",
+        "logger*",
+    ),
     *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
