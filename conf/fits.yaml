@@ -10,7 +10,7 @@ exploration:
   gsde: [box]
   softmax: [discrete, multi_discrete]
   ou: [box]
-  epsilon: [discrete]
+  epsilon: [discrete, multi_discrete]
   noisy: [discrete]
   epsilon_ladder: [discrete]
   ou_ladder: [box]
@@ -25,6 +25,11 @@ example:
   bandit_linucb: linear_bandit
   bandit_lints: linear_bandit
   slate_q: slate
+  qmix: two_step
+  alpha_zero: tictactoe
+  leela_chess_zero: queen_endings
+  alpha_star: kuhn_poker
+  maddpg: speaker_listener
 
 # The measures of the critics that do not take all.
 critic:
@@ -34,7 +39,7 @@ critic:
 algo:
   a2c: &on_policy
     actions: *any_action
-    net: &any_net [auto, lstm, gru]
+    net: &any_net [auto, lstm, gru, resnet]
     actor: [stochastic]
     exploration: [gaussian, gsde, softmax]
     critic: &any_critic [scalar, quantile, implicit, categorical]
@@ -213,6 +218,66 @@ algo:
     buffer: *any_buffer
     collector: *one_learner
     why: {actions: &slates it chooses a slate of items, net: &items its actor values each item, actor: *items, exploration: *slates, critic: *items, measure: *items, buffer: *steps_alone, collector: *alone}
+  qmix:
+    actions: [discrete, multi_discrete]
+    net: *any_net
+    actor: [team]
+    exploration: [epsilon, softmax]
+    critic: []
+    measure: []
+    buffer: [episodes, uniform, prioritized]
+    collector: *one_learner
+    why: {<<: *q_reasons, actor: &each_alone each agent acts on what it sees, critic: &mixed its mixer values the team, measure: *mixed}
+  maddpg:
+    actions: *any_action
+    net: [auto]
+    actor: [team]
+    exploration: [gaussian, softmax]
+    critic: [scalar, quantile]
+    measure: [mean, var, cvar, wang]
+    buffer: *any_buffer
+    collector: *one_learner
+    why:
+      net: it replays single steps
+      actor: *each_alone
+      exploration: it adds noise to continuous actions and draws discrete ones
+      critic: it has one plain critic for each agent
+      measure: its agents are not told a risk level
+      buffer: *steps_alone
+      collector: *alone
+  alpha_zero: &searching
+    actions: [discrete]
+    net: [auto, resnet]
+    actor: [policy_value, chess]
+    exploration: [softmax]
+    critic: []
+    measure: []
+    buffer: []
+    collector: *one_learner
+    why: &searching_reasons
+      actions: it searches a tree of moves
+      net: &positions it judges each position by itself
+      actor: &guide search needs logits and a value from one network
+      exploration: it explores within its search
+      critic: *guide
+      measure: *guide
+      buffer: it keeps positions, up to algo.capacity
+      collector: *alone
+  leela_chess_zero:
+    <<: *searching
+    net: [resnet]
+    actor: [chess]
+    why: {<<: *searching_reasons, net: &chess_net it is alpha_zero with a network for chess, actor: *chess_net}
+  alpha_star:
+    actions: [discrete]
+    net: [auto, resnet]
+    actor: [stochastic]
+    exploration: [softmax]
+    critic: [scalar]
+    measure: [mean]
+    buffer: []
+    collector: [local]
+    why: {<<: *on_policy_reasons, actions: it plays turn-based games, net: *positions, critic: *expected, measure: *expected, collector: its members take turns in one process}
   random:
     actions: *any_action
     net: [auto]

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
 from proofs.judge import GapClosed, Judge, Lead, Return
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
+from proofs.teams import TeamReturn, knowing_the_goal, spread_out
 
 SEEDS = (101, 102, 103)  # presets are tuned on seeds below 100
 
@@ -44,6 +46,7 @@ def _risky(env: str) -> list[Proof]:
 
 BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
 GREEDY = "algo=bandit_linucb env=wheel_bandit exploration.scale=0"
+SELF_PLAY = "algo=alpha_star env=kuhn_poker tuned=self_play_kuhn_poker"
 PROOFS = [
     *(
         Proof(f"algo={algo} env=pendulum{noise}", -200)
@@ -60,6 +63,9 @@ PROOFS = [
         Proof(f"algo={algo} env=cartpole", 475)
         for algo in ("simple_q", "dqn", "qrdqn", "iqn", "rainbow", "sac")
     ),
+    # Wide and compiled, so in bfloat16 where the processor has it.
+    Proof("algo=sac env=pendulum tuned=none steps=12000 algo.learning_rate=1e-3", -200),
+    Proof("algo=dqn env=cartpole critic.hidden=[256,256] algo.learning_rate=5e-4", 475),
     Proof("algo=r2d2 env=recall", 0.95),
     Proof("algo=r2d2 env=recall net=auto", 0.7, under=True),
     Proof("algo=rnnsac env=recall", 0.95),
@@ -95,4 +101,19 @@ PROOFS = [
         )
     ),
     Proof("algo=slate_q env=slate", 0.8, BeyondMyopic()),
+    Proof("algo=qmix env=two_step", 8, TeamReturn()),
+    Proof("algo=qmix env=two_step algo.mixer=vdn", 7.5, TeamReturn(), under=True),
+    Proof("algo=qmix env=spread", 0.5, TeamReturn(spread_out)),
+    Proof("algo=maddpg env=speaker_listener", 0.5, TeamReturn(knowing_the_goal, from_muted=True)),
+    Proof("algo=alpha_zero env=tictactoe", 1, LossesToPerfectPlay(), under=True),
+    Proof("algo=alpha_zero env=tictactoe", 1, LossesToPerfectPlay(untrained=True)),
+    Proof("algo=alpha_zero env=connect_four", 60, WinsAgainstRollouts()),
+    Proof("algo=leela_chess_zero env=queen_endings", 0.5, UnseenMates()),
+    Proof("algo=alpha_star env=kuhn_poker", 0.1, Exploitability(), under=True),
+    Proof(
+        "algo=alpha_star env=kuhn_poker",
+        0,
+        Lead(SELF_PLAY, Exploitability(), Exploitability(of_mixture=False)),
+        under=True,
+    ),
 ]

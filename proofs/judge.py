@@ -110,10 +110,11 @@ class Lead:
 
     control: str
     judge: Judge = Return()
+    control_judge: Judge | None = None  # by default the same
 
     def __str__(self) -> str:
-        return f"{self.judge}, less that of `{self.control}`"
+        return f"{self.judge}, less {self.control_judge or 'that'} of `{self.control}`"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
-        ours, theirs = (self.judge(f, seed).score for f in (folder, trained(self.control, seed)))
-        return Verdict(ours - theirs)
+        theirs = (self.control_judge or self.judge)(trained(self.control, seed), seed)
+        return Verdict(self.judge(folder, seed).score - theirs.score)

@@ -77,7 +77,11 @@ def test_a_swapped_piece_drops_the_old_ones_keys():
 
 
 NEED_A_SOURCE = {"gym", "atari", "dataset", "none", "table", "pettingzoo", "open_spiel"}
-PRESETS = sorted(path.relative_to(CONF / "tuned") for path in (CONF / "tuned").glob("*/*.yaml"))
+PRESETS = [
+    path.relative_to(CONF / "tuned")
+    for algo in options("algo")
+    for path in sorted((CONF / "tuned" / algo).glob("*.yaml"))
+]
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=str)

@@ -277,3 +277,46 @@ class TorchCounters(gym.vector.VectorEnv):
         done, info = self.count[:, 0] == 4, {"final_obs": self.count.clone()}
         self.count[done] = 0
         return self.count, reward, done, done & False, info
+
+
+class Tally(gym.Env):
+    """Adds up its actions, and saves itself."""
+
+    observation_space, action_space = gym.spaces.Box(0, 9, (1,)), gym.spaces.Discrete(2, start=1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.total = np.zeros(1, np.float32)
+        return self.total, {}
+
+    def step(self, action):
+        self.total += action
+        return self.total, 0.0, self.total[0] > 6, False, {}
+
+    def state_dict(self):
+        return {"total": self.total}
+
+    def load_state_dict(self, state):
+        self.total = state["total"]
+
+
+class Lock(gym.Env):
+    """Pays 1 for the four right digits."""
+
+    observation_space, action_space = gym.spaces.MultiDiscrete([5, 5]), gym.spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.dialled = self.right = 0
+        return np.array([0, 0]), {}
+
+    def step(self, action):
+        self.right += action == (2, 0, 1, 2)[self.dialled]
+        self.dialled += 1
+        return (
+            np.array([self.dialled, self.right]),
+            float(self.right == 4),
+            self.dialled == 4,
+            False,
+            {},
+        )

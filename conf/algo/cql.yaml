@@ -11,4 +11,5 @@ algo:
   penalty_weight: 1.0
   lagrange_threshold: null
   action_samples: 10
+  importance_sampling: false
   cloning_updates: 500

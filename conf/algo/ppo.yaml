@@ -14,3 +14,4 @@ algo:
   target_kl: 0.01
   kl_penalty: 0.0
   value_clip: null
+  bounds_coeff: 0.0  # keeps the mean of continuous actions near their range

@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from manyhead.run.compose import get_algorithm
     from manyhead.run.deploy import load_policy
+    from manyhead.run.playing import load_mixture
 
-__all__ = ["get_algorithm", "load_policy"]
+__all__ = ["get_algorithm", "load_mixture", "load_policy"]
 
-_HOMES = {"get_algorithm": "manyhead.run.compose", "load_policy": "manyhead.run.deploy"}
+_HOMES = {
+    "get_algorithm": "manyhead.run.compose",
+    "load_policy": "manyhead.run.deploy",
+    "load_mixture": "manyhead.run.playing",
+}
 
 
 def __getattr__(name: str) -> Any:

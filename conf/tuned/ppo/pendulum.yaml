@@ -1,9 +1,12 @@
 # @package _global_
 # Rollouts of whole episodes: the copies move in step, so shorter ones would show one phase each.
-steps: 40_000
+defaults:
+  - _self_
+  - optional /tuned/pendulum_noise: ${exploration}
+steps: 56_000
 env: {count: 8}
 actor: {activation: relu}
 critic: {activation: relu}
-exploration: {std: 1.0, log_std_init: -1.5}
+exploration: {std: 1.0}
 eval: {every: 8000}
 algo: {steps_per_env: 200, batch_count: 6, epochs: 8, gamma: 0.96, gae_lambda: 0.9, learning_rate: 3.0e-3}

@@ -27,6 +27,7 @@ from manyhead.pieces.policy import Mode, Policy
 from manyhead.ranges import Count
 
 T = TypeVar("T")
+Exhibit = list[dict[str, Any]] | Tensor  # a table's rows, or a picture [H, W, 3] of bytes
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -192,6 +193,10 @@ class Algorithm(LightningModule, ABC):
     def predicted_returns(self) -> Tensor | None:
         """Equally likely returns that a critic expects from the copies' present states."""
         return None
+
+    def exhibits(self) -> dict[str, Exhibit]:
+        """What to show beside each evaluation, by name."""
+        return {}
 
     def present(self, reader: Reader) -> tuple[Tensors, Tensor]:
         """The view of the copies' present observations, and its embedding from an empty memory."""

@@ -83,8 +83,11 @@ class Replay(nn.Module):
         rows = np.empty(0, np.int64)
         while len(rows) < count:
             drawn = torch.randint(self.ring.filled, (2 * count,)).numpy()
-            rows = np.concatenate([rows, drawn[self.ring.is_step[drawn]]])
+            rows = np.concatenate([rows, drawn[self.can_begin(drawn)]])
         return rows[:count], np.ones(count, np.float32)
+
+    def can_begin(self, rows: np.ndarray) -> np.ndarray:
+        return self.ring.is_step[rows]
 
     def update(self, rows: np.ndarray, errors: Tensor) -> None:
         """Note how surprising the windows at `rows` were."""

@@ -16,6 +16,8 @@ COMMANDS = {
     "record": ("record", "Film a policy"),
     "export": ("export", "Write a policy as ONNX or torch.export"),
     "collect": ("collect", "Record a Minari dataset from trained policies"),
+    "play": ("play", "Play a trained board-game agent in the terminal"),
+    "uci": ("uci", "Be an engine for a chess GUI"),
     "compare": ("compare", "Compare runs over their seeds"),
     "dashboard": ("dashboard", "Save our dashboard to a wandb project"),
     "import-border": ("import_border", "Turn Border's YAML files into a config of ours"),

@@ -133,7 +133,7 @@ class Copies(Backend):
                 "obs": {name: np.array(array[copy]) for name, array in self.obs.items()},
             }
             if self.saves_itself:
-                state["own"] = _save_own(self.envs[copy])
+                state["own"] = save_own(self.envs[copy])
             elif 0 < length <= LONGEST_REPLAY:
                 state["actions"] = {name: a[-length:, copy] for name, a in history.items()}
             states.append(state)
@@ -149,7 +149,7 @@ class Copies(Backend):
             self.episodes[copy] = saved["episode"]
             self._begin(copy, self.obs)
             if self.saves_itself:
-                _load_own(self.envs[copy], saved["own"])
+                load_own(self.envs[copy], saved["own"])
                 self.lengths[copy], self.rewards[copy] = saved["length"], saved["reward"]
                 for name, value in saved["obs"].items():
                     self.obs[name][copy] = value
@@ -193,7 +193,7 @@ def _time_limits(env: gym.Env) -> list[Any]:
     return [env, *inner] if isinstance(env, gym.wrappers.TimeLimit) else inner
 
 
-def _save_own(env: Any) -> dict[str, Any]:
+def save_own(env: Any) -> dict[str, Any]:
     """The environment's state, with the parts that Gymnasium keeps on its behalf."""
     return {
         "state": deepcopy(env.unwrapped.state_dict()),
@@ -202,7 +202,7 @@ def _save_own(env: Any) -> dict[str, Any]:
     }
 
 
-def _load_own(env: Any, saved: dict[str, Any]) -> None:
+def load_own(env: Any, saved: dict[str, Any]) -> None:
     env.unwrapped.load_state_dict(saved["state"])
     env.unwrapped.np_random.bit_generator.state = saved["generator"]
     for limit, elapsed in zip(_time_limits(env), saved["elapsed"], strict=True):

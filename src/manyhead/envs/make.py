@@ -15,7 +15,9 @@ from manyhead.envs.classic import BATCHED
 from manyhead.envs.copies import Copies
 from manyhead.envs.env import Env
 from manyhead.envs.factory import make_single
+from manyhead.envs.games.open_spiel import OpenSpiel
 from manyhead.envs.pool import Pool
+from manyhead.envs.team import TeamEnv
 from manyhead.envs.vector import Vector
 from manyhead.envs.workers import Workers
 from manyhead.errors import SettingError, did_you_mean
@@ -75,7 +77,7 @@ class EnvMaker:
         is_stock = not (self.kwargs or self.wrappers or self.workers)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
             return Vector(BATCHED[self.id](count))
-        source: Any = None if self.backend == "envpool" else _find(self.id)
+        source: Any = None if self.backend == "envpool" else self.find()
         if make_vector := self._vector_constructor(source):
             if self.workers:
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
@@ -94,16 +96,39 @@ class EnvMaker:
             else Copies(make, count)
         )
 
+    def find(self) -> Any:
+        """A registry entry, or what makes one environment from `kwargs`."""
+        return _find(self.id)
+
     def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
         if self.backend == "envpool":
             return partial(Pool, self.id)
         if not isinstance(source, EnvSpec):
-            return source if issubclass(source, VectorEnv) else None
+            return source if isinstance(source, type) and issubclass(source, VectorEnv) else None
         if source.entry_point is not None and self.backend != "vector":
             return None
         if source.vector_entry_point is None:
             raise SettingError(f"env.backend=vector: {self.id} has no vector entry point.")
         return partial(gym.make_vec, source, vectorization_mode="vector_entry_point")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamMaker(EnvMaker):
+    """For PettingZoo's parallel environments."""
+
+    backend: Literal["copies"] = "copies"
+    global_state: bool = True
+
+    def find(self) -> Any:
+        return partial(TeamEnv, self.id, self.global_state)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenSpielMaker(EnvMaker):
+    backend: Literal["copies"] = "copies"
+
+    def find(self) -> Any:
+        return partial(OpenSpiel, self.id)
 
 
 def _find(env_id: str) -> Any:

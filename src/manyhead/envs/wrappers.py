@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from manyhead.envs.spec import MASK, Spec
+from manyhead.errors import SettingError
 
 
 class KeepEntries(gym.ObservationWrapper):
@@ -43,3 +44,17 @@ class ActionMask(gym.Wrapper):
     def _with_mask(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
         mask = info[MASK] if MASK in info else self.env.get_wrapper_attr("action_masks")()
         return {"observation": observation, MASK: np.ravel(mask).astype(np.int8)}
+
+
+class FixAction(gym.ActionWrapper):
+    """Overrules one key of a Dict action: for example, to silence one agent of a team."""
+
+    def __init__(self, env: gym.Env, key: str, value: Any) -> None:
+        super().__init__(env)
+        keys = getattr(env.action_space, "spaces", {})
+        if key not in keys:
+            raise SettingError(f"FixAction: the action has no key '{key}'.")
+        self.fixed = {key: np.array(value, keys[key].dtype)[()]}
+
+    def action(self, action: Any) -> Any:
+        return action | self.fixed

@@ -1,6 +1,6 @@
 """From the fields of an observation to one vector a row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import torch
@@ -12,6 +12,7 @@ from manyhead.errors import SettingError
 from manyhead.ops.distributions import join
 
 Channels = Literal["auto", "first", "last"]
+Tower = Callable[[int, list[int]], tuple[nn.Module, int]]  # from depth and sides: layers, width
 
 # (filters, kernel, stride), by the shortest side that they accept.
 CONVOLUTIONS = {
@@ -44,10 +45,18 @@ class OneHot(nn.Module):
         return (rows.reshape(-1, self.size).index_select(1, self.elements) == self.values).float()
 
 
+def shrinking_tower(depth: int, sides: list[int]) -> tuple[nn.Module, int]:
+    layers = nn.Sequential()
+    for filters, kernel, stride in next(v for k, v in CONVOLUTIONS.items() if min(sides) >= k):
+        layers.extend([nn.Conv2d(depth, filters, kernel, stride), nn.ReLU()])
+        depth, sides = filters, [(side - kernel) // stride + 1 for side in sides]
+    return layers, depth * sides[0] * sides[1]
+
+
 class Convolutions(nn.Module):
     """Bytes are scaled to [0, 1] by their space's upper bound; floats are taken as they are."""
 
-    def __init__(self, field: Field, channels: Channels) -> None:
+    def __init__(self, field: Field, channels: Channels, tower: Tower) -> None:
         super().__init__()
         self.shape = field.shape if len(field.shape) == 3 else (1, *field.shape)
         self.channels_last = len(field.shape) == 3 and _channels_last(field, channels)
@@ -55,11 +64,7 @@ class Convolutions(nn.Module):
         self.scale = 1 / max(field.high[0], 1) if field.storage.kind == "u" else 1.0
         if min(sides) < min(CONVOLUTIONS):
             raise SettingError(f"net.channels={channels} leaves '{field.name}' {sides} in size.")
-        self.layers = nn.Sequential()
-        for filters, kernel, stride in next(v for k, v in CONVOLUTIONS.items() if min(sides) >= k):
-            self.layers.extend([nn.Conv2d(depth, filters, kernel, stride), nn.ReLU()])
-            depth, sides = filters, [(side - kernel) // stride + 1 for side in sides]
-        self.width = depth * sides[0] * sides[1]
+        self.layers, self.width = tower(depth, sides)
 
     def forward(self, rows: Tensor) -> Tensor:
         images = rows.reshape(-1, *self.shape)
@@ -81,10 +86,12 @@ def _channels_last(field: Field, channels: Channels) -> bool:
 class Encoder(nn.Module):
     """Each field by its kind, side by side in the order of `fields`."""
 
-    def __init__(self, fields: Sequence[Field], channels: Channels) -> None:
+    def __init__(
+        self, fields: Sequence[Field], channels: Channels, tower: Tower = shrinking_tower
+    ) -> None:
         super().__init__()
         self.names = [field.name for field in fields]
-        parts = [_part(field, channels) for field in fields]
+        parts = [_part(field, channels, tower) for field in fields]
         self.parts = nn.ModuleList(parts)
         self.width = sum(part.width for part in parts)
 
@@ -93,7 +100,7 @@ class Encoder(nn.Module):
         return join([part.forward(view[name]) for name, part in pairs])
 
 
-def _part(field: Field, channels: Channels) -> Flat | OneHot | Convolutions:
+def _part(field: Field, channels: Channels, tower: Tower) -> Flat | OneHot | Convolutions:
     if field.kind == "image":
-        return Convolutions(field, channels)
+        return Convolutions(field, channels, tower)
     return OneHot(field) if field.kind == "discrete" else Flat(field)

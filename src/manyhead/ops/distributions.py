@@ -22,10 +22,20 @@ def argmax_choices(scores: Tensor, choices: tuple[int, ...]) -> Tensor:
     return join([part.argmax(-1, keepdim=True) for part in scores.split(choices, -1)]).float()
 
 
+def _gumbel_like(logits: Tensor) -> Tensor:
+    return -(-torch.rand_like(logits).clamp(min=1e-20).log()).log()
+
+
 def sample_choices(logits: Tensor, choices: tuple[int, ...]) -> Tensor:
     """A draw from each softmax, by the Gumbel-max trick."""
-    gumbel = -(-torch.rand_like(logits).clamp(min=1e-20).log()).log()
-    return argmax_choices(logits + gumbel, choices)
+    return argmax_choices(logits + _gumbel_like(logits), choices)
+
+
+def relaxed_choices(logits: Tensor, choices: tuple[int, ...], temperature: float) -> Tensor:
+    """The same, one-hot, with the gradient of a Gumbel-softmax (Jang et al. 2017, section 2.2)."""
+    noisy = logits + _gumbel_like(logits)
+    soft = join([(part / temperature).softmax(-1) for part in noisy.split(choices, -1)])
+    return action_vector(argmax_choices(noisy, choices), 0, choices) + (soft - soft.detach())
 
 
 def action_vector(action: Tensor, size: int, choices: tuple[int, ...]) -> Tensor:

@@ -16,18 +16,22 @@ from manyhead.ranges import Count, Fraction, NonNegative, Positive, PositiveFrac
 
 
 class EpsilonGreedy(Exploration):
-    """A uniform action with probability ε, which falls linearly over `decay_steps`."""
+    """Each choice is uniform with probability ε, which falls linearly over `decay_steps`."""
 
     def __init__(self, *structure: Any, start: Fraction, end: Fraction, decay_steps: Count) -> None:
         super().__init__(*structure)
         self.ends, self.decay_steps = (start, end), decay_steps
         self.epsilon = nn.Buffer(torch.tensor(start))
 
+    @property
+    def coins(self) -> int:
+        return len(self.choices)
+
     def schedule(self, env_steps: int, budget: int) -> None:
         self.epsilon.fill_(np.interp(env_steps, (0, self.decay_steps), self.ends))
 
     def explore(self, preference: Preference, state: Tensors) -> Tensor:
-        is_random = torch.rand_like(preference.scores[:, :1]) < self.epsilon
+        is_random = torch.rand_like(preference.scores[:, : self.coins]) < self.epsilon
         return torch.where(is_random, self.uniform(preference), self.best(preference))
 
 

@@ -23,7 +23,7 @@ class Observer(nn.Module):
         for name, normalizer in zip(self.names, self.normalizers, strict=True):
             if name in obs:  # a deployed policy gets no privileged keys
                 view[name] = normalizer.forward(obs[name])
-        if self.masks:
+        if self.masks and self.masks[0].name in obs:  # search lists the legal moves instead
             view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
         return view
 

@@ -95,6 +95,10 @@ class SlateActor(Actor):
 class EpsilonSlate(EpsilonGreedy):
     """A random slate has no item twice."""
 
+    @property
+    def coins(self) -> int:
+        return 1
+
     def uniform(self, preference: Preference) -> Tensor:
         draws = torch.rand_like(preference.scores[:, : self.choices[0]])
         return draws.topk(len(self.choices)).indices.float()

@@ -17,7 +17,7 @@ from manyhead.run.catalog import CONF, PIECES, Config, fits, flattened, options,
 from manyhead.run.targets import locate
 
 TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
-TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.positions")
+TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwargs.positions")
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
 
 

@@ -9,6 +9,7 @@ import torch
 
 from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
+from manyhead.envs.agents import completed, is_team
 from manyhead.envs.backend import to_numpy
 from manyhead.envs.env import Env
 from manyhead.envs.make import EnvMaker
@@ -92,7 +93,8 @@ class TrainedPolicy:
         `episode_start` marks the rows whose memory is to be cleared. `reward` is what the last
         action paid: a decision transformer uses it, and without it uses its own estimate.
         """
-        fields, is_single = self._read(obs)
+        has_agents = is_team(self.spec) and isinstance(obs, Mapping)
+        fields, is_single = self._read(completed(self.spec, obs) if has_agents else obs)
         count = len(next(iter(fields.values())))
         first = torch.tensor(
             np.broadcast_to(False if episode_start is None else episode_start, count)
@@ -115,7 +117,10 @@ class TrainedPolicy:
             decoded = {name: part[0] for name, part in decoded.items()}
         kept = {name: tensor.numpy() for name, tensor in (held | changes).items() if name != RISK}
         tick += not deterministic
-        return nest(self.spec.actions, decoded), kept | {TICK: np.array(tick)} if kept else None
+        actions = nest(self.spec.actions, decoded)
+        if has_agents:
+            actions = {agent: actions[str(agent)] for agent in obs if str(agent) in actions}
+        return actions, kept | {TICK: np.array(tick)} if kept else None
 
     def _read(self, obs: Any) -> tuple[Tensors, bool]:
         """The fields that the actor needs, each with a batch axis, and whether they had none."""

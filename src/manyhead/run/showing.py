@@ -1,12 +1,13 @@
-"""Passing a run's rows, distributions and videos to its logger."""
+"""Passing a run's rows, distributions, exhibits and videos to its logger."""
 
+import csv
 import logging
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from manyhead.algos.algorithm import Algorithm
+from manyhead.algos.algorithm import Algorithm, Exhibit
 from manyhead.envs.make import EnvMaker
 from manyhead.ops.streams import RandomStream
 from manyhead.run.loggers.logger import Logger
@@ -31,11 +32,26 @@ class Showing:
         algorithm, steps = self.algorithm, self.algorithm.env_steps
         self.logger.histogram("eval/returns", np.array(returns), steps)
         with torch.no_grad(), RandomStream(0, "showing").active(algorithm.device):
-            predicted = algorithm.predicted_returns()
+            predicted, exhibits = algorithm.predicted_returns(), algorithm.exhibits()
+        for name, exhibit in exhibits.items():
+            self._exhibit(name, exhibit, steps)
         if predicted is not None:
             self.logger.histogram("critic/returns", predicted.flatten().cpu().numpy(), steps)
         if self.films:
             self._film(steps)
+
+    def _exhibit(self, name: str, exhibit: Exhibit, steps: int) -> None:
+        if isinstance(exhibit, torch.Tensor):
+            from matplotlib.image import imsave
+
+            imsave(self.folder / f"{name}.png", picture := exhibit.cpu().numpy())
+            self.logger.picture(name, picture, steps)
+            return
+        with (self.folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, exhibit[0])
+            writer.writeheader()
+            writer.writerows(exhibit)
+        self.logger.table(name, exhibit, steps)
 
     def _film(self, steps: int) -> None:
         path = self.folder / "videos" / f"{steps}.mp4"

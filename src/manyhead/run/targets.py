@@ -7,7 +7,7 @@ from typing import Any
 from manyhead.errors import SettingError
 from manyhead.run.catalog import Config
 
-TRUSTED = ("manyhead", "gymnasium", "ale_py")
+TRUSTED = ("manyhead", "gymnasium", "ale_py", "pettingzoo", "mpe2")
 
 
 def allowed_packages() -> list[str]:
@@ -26,7 +26,8 @@ def require_allowed(module: str, key: str) -> None:
 
 def require_allowed_config(config: Config, env_is_typed: bool = False) -> None:
     """Check every name in a stored config before anything is imported."""
-    module = str(config["env"]["id"]).rpartition(":")[0]
+    env_id, is_team = str(config["env"]["id"]), "TeamMaker" in str(config["env"].get("_target_"))
+    module = env_id.partition(":")[0] if is_team else env_id.rpartition(":")[0]
     if module and not env_is_typed:
         require_allowed(module, "env.id")
     named = [(key, node) for key, node in config.items() if isinstance(node, dict)]

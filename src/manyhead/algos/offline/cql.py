@@ -27,6 +27,7 @@ class CQL(Offline, SAC):
     penalty_weight: NonNegative
     lagrange_threshold: float | None  # learns a factor on the weight, to keep the gap below this
     action_samples: Count  # from each of three proposals
+    importance_sampling: bool  # false: the soft maximum is over the samples and the logged action
     cloning_updates: Whole  # at first, in which the actor only clones
 
     def build(self) -> None:
@@ -74,7 +75,9 @@ class CQL(Offline, SAC):
         repeated = [embedding.repeat(len(actions), 1) for embedding in embeddings]
         values = self.critics.each_value(repeated, actions.flatten(0, 1), {})
         values = values.view(self.critic_count, len(actions), -1)
-        # Importance sampling (appendix F).
+        if not self.importance_sampling:
+            return values.logsumexp(1) - values[:, 0]
+        # Appendix F. It has no floor where logged actions pile up, as they do on a bound.
         return (
             (values[:, 1:] - log_density).logsumexp(1) - math.log(len(log_density)) - values[:, 0]
         )

@@ -9,6 +9,7 @@ from manyhead.algos.algorithm import Workload, algorithm
 from manyhead.algos.on_policy.a2c import A2C
 from manyhead.algos.on_policy.rollout import Rollout, sequence_length
 from manyhead.batch import Tensors, map_values
+from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Count, NonNegative, Positive
@@ -27,6 +28,7 @@ class PPO(A2C):
     target_kl: Positive  # steers the adaptive schedule and the KL penalty
     kl_penalty: NonNegative  # the penalty's first coefficient
     value_clip: Positive | None  # in units of the scaled return
+    bounds_coeff: NonNegative  # on the square of how far a mean lies outside the action's range
 
     def build(self) -> None:
         super().build()
@@ -37,6 +39,8 @@ class PPO(A2C):
                 f"algo.batch_count={self.batch_count} is more than the {sequences} sequences of "
                 f"{length} step(s) in a rollout. Raise env.count or algo.steps_per_env."
             )
+        if self.bounds_coeff:
+            require_bounds(self.spec, "algo.bounds_coeff")
         self.rate_factor = nn.Buffer(torch.ones(()))
         self.penalty_factor = nn.Buffer(torch.ones(()))
 
@@ -85,6 +89,10 @@ class PPO(A2C):
         loss = self.total(means)
         if self.kl_penalty:
             loss = loss + self.kl_penalty * self.penalty_factor * means["kl"]  # eq. 8
+        if self.bounds_coeff and self.spec.continuous_size:
+            # Far outside, every sample is clipped to the same action, and nothing leads back.
+            excess = (distribution.parameters()["mean"].abs() - 1).relu()
+            loss = loss + self.bounds_coeff * (excess.square().sum(-1) * data["weight"]).mean()
         self.adapt_rate(means["kl"].detach())
         self.optimizer.minimize(loss)
         return (map_values(lambda mean: mean.detach(), means),)

@@ -1,6 +1,7 @@
 """What a run tells a logger."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,12 @@ class Logger:
 
     def histogram(self, name: str, values: np.ndarray, env_steps: int) -> None:
         """Evaluation returns, or those that the critic predicts."""
+
+    def table(self, name: str, rows: list[dict[str, Any]], env_steps: int) -> None:
+        """Such as a league's payoffs."""
+
+    def picture(self, name: str, pixels: np.ndarray, env_steps: int) -> None:
+        """Bytes [H, W, 3], such as what a world model imagines."""
 
     def video(self, path: Path, env_steps: int) -> None:
         """One evaluation episode."""

@@ -26,5 +26,8 @@ class TensorBoard(Logger):
     def histogram(self, name: str, values: np.ndarray, env_steps: int) -> None:
         self.writer.add_histogram(name, values, env_steps)
 
+    def picture(self, name: str, pixels: np.ndarray, env_steps: int) -> None:
+        self.writer.add_image(name, pixels, env_steps, dataformats="HWC")
+
     def finish(self, status: str) -> None:
         self.writer.close()

@@ -78,6 +78,13 @@ class Wandb(Logger):
     def histogram(self, name: str, values: np.ndarray, env_steps: int) -> None:
         self.run.log({name: self.wandb.Histogram(values.astype(float)), "env_steps": env_steps})
 
+    def table(self, name: str, rows: list[dict[str, Any]], env_steps: int) -> None:
+        table = self.wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
+        self.run.log({name: table, "env_steps": env_steps})
+
+    def picture(self, name: str, pixels: np.ndarray, env_steps: int) -> None:
+        self.run.log({name: self.wandb.Image(pixels), "env_steps": env_steps})
+
     def video(self, path: Path, env_steps: int) -> None:
         self.run.log(
             {"eval/video": self.wandb.Video(str(path), format="mp4"), "env_steps": env_steps}

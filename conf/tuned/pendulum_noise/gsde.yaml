@@ -1,0 +1,5 @@
+# @package _global_
+# Smooth noise takes longer to leave the habit of spinning.
+steps: 112_000
+exploration: {log_std_init: -1, sample_period: 2}
+eval: {every: 16_000}

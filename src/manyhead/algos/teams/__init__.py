@@ -1,0 +1,1 @@
+"""Several agents that train together and act apart."""

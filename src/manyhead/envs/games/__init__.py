@@ -1,0 +1,1 @@
+"""Games, as positions that can be branched from."""

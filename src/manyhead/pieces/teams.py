@@ -1,0 +1,117 @@
+"""An actor for several agents, each of which sees only its own observation."""
+
+import torch
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.agents import Agent, agents_of
+from manyhead.envs.spec import MASK, Field, Spec
+from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.net import Net, Reader
+from manyhead.ops.distributions import join, masked
+from manyhead.pieces.actors import Actor, Preference
+from manyhead.pieces.kit import Pieces
+from manyhead.ranges import Count
+
+IDENTITY = "_team/identity"
+
+
+class GroupReader(Reader):
+    """One reader for agents with equal spaces, told apart by a one-hot identity.
+
+    Each of the team's rows becomes a row for each member; their results lie side by side.
+    """
+
+    def __init__(self, members: list[Agent], net: Net) -> None:
+        nn.Module.__init__(self)
+        self.count = count = len(members)
+        identity = Field(IDENTITY, (IDENTITY,), "box", (count,), "float32", (0,), (1,))
+        self.member = net.reader(members[0].spec.observations + (identity,) * (count > 1))
+        fields = zip(*(member.spec.observations for member in members), strict=True)
+        self.names = [[field.name for field in same] for same in fields]
+        self.identities = nn.Buffer(torch.eye(count), persistent=False)
+        self.width, self.memory_size = count * self.member.width, count * self.member.memory_size
+
+    def forward(
+        self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        rows = view[self.names[0][0]].shape[0]
+        own = {
+            names[0]: torch.stack([view[name] for name in names], 1).flatten(0, 1)
+            for names in self.names
+        }
+        own[IDENTITY] = self.identities.repeat(rows, 1)
+        if memory is not None and self.memory_size:
+            memory = memory.reshape(-1, self.member.memory_size)
+            first = None if first is None else first.unsqueeze(1).repeat(1, self.count).flatten()
+        embedding, after = self.member.forward(own, memory, first)
+        return embedding.reshape(rows, self.width), after.reshape(rows, self.memory_size)
+
+
+class TeamReader(Reader):
+    def __init__(self, groups: list[GroupReader]) -> None:
+        nn.Module.__init__(self)
+        self.groups = nn.ModuleList(groups)
+        self.widths = [group.width for group in groups]
+        self.memory_sizes = [group.memory_size for group in groups]
+        self.width, self.memory_size = sum(self.widths), sum(self.memory_sizes)
+
+    def forward(
+        self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        parts = [None] * len(self.groups) if memory is None else memory.split(self.memory_sizes, -1)
+        pairs = zip(self.groups, parts, strict=True)
+        read = [group.forward(view, part, first) for group, part in pairs]
+        return join([embedding for embedding, _ in read]), join([after for _, after in read])
+
+
+class TeamActor(Actor):
+    """Gives each agent's continuous action within its bounds, and a score for each option."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        pieces: Pieces,
+        *,
+        hidden: list[Count],
+        activation: Activation,
+        share: bool,
+    ) -> None:
+        super().__init__()
+        self.agents = agents_of(spec)
+        alike: dict[object, list[Agent]] = {}
+        for agent in self.agents:
+            alike.setdefault(_spaces(agent) if share else agent.name, []).append(agent)
+        self.groups = list(alike.values())
+        readers = [GroupReader(members, pieces.net) for members in self.groups]
+        self.input, self.heads = TeamReader(readers), nn.ModuleList()
+        for reader, (agent, *_) in zip(readers, self.groups, strict=True):
+            body = MLP(reader.member.width, hidden, activation)
+            outputs = agent.spec.continuous_size + sum(agent.spec.choices)
+            self.heads.append(body.append(linear(body.width, outputs, gain=0.01)))
+
+    @property
+    def reader(self) -> Reader:
+        return self.input
+
+    @property
+    def width(self) -> int:
+        return self.input.width
+
+    def forward(self, embedding: Tensor, view: Tensors) -> Preference:
+        outputs: Tensors = {}
+        parts = embedding.split(self.input.widths, -1)
+        for members, head, part in zip(self.groups, self.heads, parts, strict=True):
+            output = head.forward(part.unflatten(-1, (len(members), -1)))
+            outputs |= zip((agent.name for agent in members), output.unbind(1), strict=True)
+        sizes = {agent.name: agent.spec.continuous_size for agent in self.agents}
+        mean = join([outputs[name][:, :size] for name, size in sizes.items()])
+        scores = join([outputs[name][:, size:] for name, size in sizes.items()])
+        return Preference(embedding, mean.tanh(), masked(scores, view.get(MASK)))
+
+
+def _spaces(agent: Agent) -> object:
+    return tuple(
+        tuple((f.path[1:], f.kind, f.shape, f.dtype, f.low, f.high) for f in fields)
+        for fields in (agent.spec.observations, agent.spec.actions)
+    )
