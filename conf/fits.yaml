@@ -26,6 +26,7 @@ example:
   bandit_lints: linear_bandit
   slate_q: slate
   qmix: two_step
+  maml: point_goal
   alpha_zero: tictactoe
   leela_chess_zero: queen_endings
   alpha_star: kuhn_poker
@@ -278,6 +279,47 @@ algo:
     buffer: []
     collector: [local]
     why: {<<: *on_policy_reasons, actions: it plays turn-based games, net: *positions, critic: *expected, measure: *expected, collector: its members take turns in one process}
+  dreamer: &dreaming
+    actions: [box]
+    net: [rssm, rssm_xs, rssm_s, rssm_m, rssm_l, rssm_xl]
+    actor: [latent]
+    exploration: [gaussian]
+    critic: [scalar, categorical]
+    measure: []
+    buffer: *any_buffer
+    collector: *one_learner
+    why: &dreaming_reasons
+      actions: its gradient flows through the action
+      net: &dreams it acts on the state of a world model
+      actor: *dreams
+      exploration: it draws each imagined action afresh
+      critic: &head its reward model is of the critic's kind, a mean or two-hot
+      measure: it maximises the mean of imagined returns
+      buffer: *steps_alone
+      collector: *alone
+  dreamer_v3:
+    <<: *dreaming
+    actions: [box, discrete, multi_discrete]
+    exploration: [gaussian, softmax]
+    critic: [categorical]
+    why: {<<: *dreaming_reasons, actions: it has one gradient estimator for each kind, critic: its critic and its reward model are two-hot}
+  maml: &meta
+    actions: *any_action
+    net: [auto]
+    actor: [stochastic]
+    exploration: [gaussian, softmax]
+    critic: []
+    measure: []
+    buffer: []
+    collector: [local]
+    why:
+      <<: *on_policy_reasons
+      net: its tasks act as one batch, which a recurrent cell cannot
+      exploration: it needs the probability of each action, and holds no noise
+      critic: &baseline it fits a linear baseline to each rollout
+      measure: *baseline
+      collector: it adapts between rollouts; env.workers spreads the copies
+  mbmpo: *meta
   random:
     actions: *any_action
     net: [auto]

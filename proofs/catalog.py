@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
 from proofs.judge import GapClosed, Judge, Lead, Return
+from proofs.models import Adapted, Forecast
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
 from proofs.teams import TeamReturn, knowing_the_goal, spread_out
 
@@ -116,4 +117,18 @@ PROOFS = [
         Lead(SELF_PLAY, Exploitability(), Exploitability(of_mixture=False)),
         under=True,
     ),
+    Proof("algo=dreamer env=pendulum", -300),
+    Proof("algo=dreamer env=pendulum", 1, Forecast(), under=True),
+    Proof("algo=dreamer_v3 env=cartpole", 400),
+    Proof("algo=dreamer_v3 env=cartpole", 1, Forecast(), under=True),
+    Proof("algo=dreamer_v3 env=frozenlake", 0.9),
+    Proof("algo=dreamer_v3 env=frozenlake env.kwargs.reward_schedule=[1000,0,0]", 900),
+    Proof("algo=dreamer_v3 env=catch", 0.125),  # half way from uniform play's -0.75 to 1
+    Proof("algo=maml env=point_goal", 0, Adapted(less_before=True)),
+    Proof(
+        "algo=maml env=point_goal",
+        0,
+        Lead("algo=maml env=point_goal algo.inner_steps=0", Adapted()),
+    ),
+    Proof("algo=mbmpo env=pendulum", -300),
 ]

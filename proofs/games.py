@@ -47,7 +47,10 @@ def perfect_player(seed: int) -> Player:
         keeping = [m for m in state.legal_actions() if value(state.child(m)) == value(state)]
         return int(chance.choice(keeping))
 
-    return lambda positions: [move(position.state) for position in positions]
+    def player(positions: Any) -> list[int]:
+        return [move(position.state) for position in positions]
+
+    return player
 
 
 @dataclass(frozen=True)
@@ -158,7 +161,13 @@ class Exploitability:
         if player >= 0:
             position = OpenSpielPosition(rules, state, np.random.default_rng(0))
             view = policy.view(observed_with_masks([position], policy), {})
-            odds = policy.distribution(view, None, None).log_probs[0].double().exp().numpy()
+            odds = (
+                policy.distribution(view, None, None)
+                .parameters()["log_probs"][0]
+                .double()
+                .exp()
+                .numpy()
+            )
             masses[state.information_state_string()] += reach[player] * odds
         for move in state.legal_actions():
             later = [share * odds[move] if p == player else share for p, share in enumerate(reach)]

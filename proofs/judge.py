@@ -48,9 +48,8 @@ def play(envs: list[gym.Env], predict: Callable[..., Any], first_seed: int) -> n
     obs = [env.reset(seed=first_seed + index)[0] for index, env in enumerate(envs)]
     state, totals, playing = None, np.zeros(len(envs)), np.ones(len(envs), bool)
     while playing.any():
-        actions, state = predict(
-            concatenate(space, obs, create_empty_array(space, len(obs))), state
-        )
+        batch: Any = create_empty_array(space, len(obs))
+        actions, state = predict(concatenate(space, obs, batch), state)
         for index, action in enumerate(iterate(actions_space, actions)):
             if playing[index]:
                 obs[index], reward, terminated, truncated, _ = envs[index].step(action)

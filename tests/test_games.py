@@ -153,7 +153,7 @@ def test_a_main_exploiter_that_wins_is_frozen_early_and_starts_again(league):
     assert not league.is_ripe(1, now)
     league.win_rates[1][False, 0] = 0.8
     assert league.is_ripe(1, now)
-    league.freeze(1, now)
+    league.snapshot(1, now)
     assert_same(exploiter.policy.state_dict(), exploiter.at_birth[0])
 
 

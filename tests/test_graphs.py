@@ -45,7 +45,7 @@ def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
         *(
             f"algo={algo} {env_for(algo)}"
             for algo in options("algo")
-            if "local" in fits()["algo"][algo]["collector"]
+            if "local" in fits()["algo"][algo]["collector"] and algo not in ("maml", "mbmpo")
         ),
         "algo=dppo exploration=gsde critic=implicit measure=conditioned_wang algo.schedule=adaptive",
     ],

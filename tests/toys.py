@@ -320,3 +320,31 @@ class Lock(gym.Env):
             False,
             {},
         )
+
+
+class Cockpit(gym.Env):
+    """A camera, dials and a gear."""
+
+    observation_space = spaces.Dict(
+        camera=spaces.Box(0, 255, (9, 12, 3), np.uint8),
+        dials=spaces.Box(-9, 9, (2, 2)),
+        gear=spaces.Discrete(3, start=1),
+    )
+    action_space = spaces.Box(0, 2, (2,))
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        return self.observation_space.sample(), float(action[0]), False, False, {}
+
+
+class Priced(gym.Wrapper):
+    """Pendulum, which tells a model-based algorithm another reward than it pays."""
+
+    def __init__(self):
+        super().__init__(gym.make("Pendulum-v1"))
+
+    def reward_function(self, obs, action, next_obs):
+        return action[:, 0]

@@ -1,5 +1,5 @@
 # @package _global_
-# About one step in seven is an expert's.
-steps: 1_000_000
-demonstrations: {expert: 4, poor: 300, noise: 0.05}
+# 10 episodes of the expert among 600 of a controller that soon falls.
+steps: 400_000
+demonstrations: {expert: 10, poor: 600, noise: 0.25}
 actor: {hidden: [64, 64]}

@@ -1,8 +1,10 @@
 """The one layout in which experience travels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import torch
 from torch import Tensor
 
 Tensors = dict[str, Tensor]
@@ -32,6 +34,17 @@ class Batch:
             for name, value in vars(self).items()
         }
         return Batch(**changed)  # type: ignore[arg-type]
+
+    @classmethod
+    def stacked(cls, steps: Sequence["Batch"]) -> "Batch":
+        """From steps that have no time axis yet."""
+
+        def stack(parts: list[Any]) -> Any:
+            if isinstance(parts[0], dict):
+                return {name: stack([part[name] for part in parts]) for name in parts[0]}
+            return torch.stack(parts)
+
+        return cls(**stack([vars(step) for step in steps]))
 
     def rows(self) -> "Batch":
         """[T * B, ...], still in time order: the shape that networks take."""

@@ -1,5 +1,4 @@
 # @package _global_
 # Smooth noise takes longer to leave the habit of spinning.
-steps: 112_000
+steps: 160_000
 exploration: {log_std_init: -1, sample_period: 2}
-eval: {every: 16_000}

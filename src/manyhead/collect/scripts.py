@@ -76,7 +76,7 @@ class Demonstrations:
 
             episodes = [play(math.inf) for _ in range(self.expert)]
             longest = len((episodes[0] if episodes else play(math.inf))["rewards"])
-            episodes += [play(generator.integers(longest)) for _ in range(self.fading)]
+            episodes += [play(int(generator.integers(longest))) for _ in range(self.fading)]
             episodes += [play(0) for _ in range(self.poor)]
         return as_batches(episodes, spec)
 

@@ -30,7 +30,7 @@ class Analysis(NamedTuple):
         return np.where(self.moves >= 0, self.visits + self.values / 3, -np.inf).argmax(-1)
 
     def moves_at(self, slots: np.ndarray) -> list[int]:
-        return self.moves[np.arange(len(slots)), slots].tolist()  # type: ignore[no-any-return]
+        return self.moves[np.arange(len(slots)), slots].tolist()
 
 
 @dataclass(frozen=True, eq=False)

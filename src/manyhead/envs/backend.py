@@ -1,14 +1,14 @@
 """What the boundary needs from whatever holds the simulators. Workers import this without torch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
 from manyhead.envs.spec import Arrays, Field
-from manyhead.errors import EnvError
+from manyhead.errors import EnvError, SettingError
 
 
 class Outcome(NamedTuple):
@@ -48,6 +48,14 @@ class Backend(ABC):
     @abstractmethod
     def load_state_dict(self, state: Any) -> None:
         """Raises NotRestorable if the saved moment cannot be reproduced."""
+
+    def set_tasks(self, seeds: Sequence[int]) -> None:
+        """Give each copy the task that its seed draws. A reset must follow."""
+        raise SettingError("Tasks are set copy by copy, which needs env.backend=copies.")
+
+    def offered(self, name: str) -> Any:
+        """A method that the environment may have, or None."""
+        return None
 
     def render(self) -> Any:
         """A picture of the first copy, or None."""

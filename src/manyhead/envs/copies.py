@@ -1,7 +1,7 @@
 """Ordinary Gymnasium environments, stepped one after another in this process."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -18,7 +18,7 @@ from manyhead.envs.backend import (
     read_field,
 )
 from manyhead.envs.spec import Arrays, Spec, nest
-from manyhead.errors import EnvError
+from manyhead.errors import EnvError, SettingError
 
 LONGEST_REPLAY = 100_000  # steps of one episode that are kept for restoring it
 
@@ -177,6 +177,20 @@ class Copies(Backend):
         same = all(np.array_equal(self.obs[name][copy], old) for name, old in saved["obs"].items())
         if not same or self.rewards[copy] != saved["reward"]:
             raise NotRestorable("the same seed and actions led to another state")
+
+    def set_tasks(self, seeds: Sequence[int]) -> None:
+        if not (self.offered("sample_task") and self.offered("set_task")):
+            raise SettingError(
+                "The environment offers no tasks: it needs sample_task(generator) and "
+                "set_task(task). env=point_goal and env=pendulum_mass are examples."
+            )
+        for env, seed in zip(self.envs, seeds, strict=True):
+            task = env.get_wrapper_attr("sample_task")(np.random.default_rng(seed))
+            env.get_wrapper_attr("set_task")(task)
+
+    def offered(self, name: str) -> Any:
+        env = self.envs[0]
+        return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None
 
     def render(self) -> Any:
         with suppress(NotImplementedError):

@@ -30,7 +30,7 @@ def find_parallel_env(env_id: str) -> Callable[..., Any]:
             f"env.id={env_id} must be a module with `parallel_env`, or module:Class for a "
             "subclass of ParallelEnv. pettingzoo.utils.aec_to_parallel converts turn-based ones."
         )
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 class TeamEnv(gym.Env):

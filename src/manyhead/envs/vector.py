@@ -95,6 +95,9 @@ class Vector(Backend):
         self.env.unwrapped.np_random.bit_generator.state = state["generator"]
         self.resetting = state["resetting"]
 
+    def offered(self, name: str) -> Any:
+        return getattr(self.env, name, None)
+
     def render(self) -> Any:
         with suppress(NotImplementedError):
             pictures = self.env.render()

@@ -67,6 +67,9 @@ class Workers(Backend):
         arguments = [(state[share],) for share in self.shares]
         self._call("load_state_dict", arguments, self.timeout * (1 + longest))
 
+    def set_tasks(self, seeds: Sequence[int]) -> None:
+        self._call("set_tasks", [(seeds[share],) for share in self.shares])
+
     def close(self) -> None:
         dismiss(self.pipes, self.processes)
 

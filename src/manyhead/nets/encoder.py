@@ -64,12 +64,16 @@ class Convolutions(nn.Module):
         self.scale = 1 / max(field.high[0], 1) if field.storage.kind == "u" else 1.0
         if min(sides) < min(CONVOLUTIONS):
             raise SettingError(f"net.channels={channels} leaves '{field.name}' {sides} in size.")
+        self.depth, self.sides = depth, sides
         self.layers, self.width = tower(depth, sides)
 
     def forward(self, rows: Tensor) -> Tensor:
+        return self.layers(self.planes(rows)).flatten(1)
+
+    def planes(self, rows: Tensor) -> Tensor:
+        """[R, depth, height, width]."""
         images = rows.reshape(-1, *self.shape)
-        images = images.permute(0, 3, 1, 2) if self.channels_last else images
-        return self.layers(images.float() * self.scale).flatten(1)
+        return (images.permute(0, 3, 1, 2) if self.channels_last else images).float() * self.scale
 
 
 def _channels_last(field: Field, channels: Channels) -> bool:

@@ -17,6 +17,12 @@ def linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
     return layer
 
 
+def normed_layers(inputs: int, width: int, count: int) -> list[nn.Module]:
+    """As in DreamerV3, which needs no other care for scale."""
+    sizes = [inputs] + [width] * (count - 1)
+    return [part for n in sizes for part in (nn.Linear(n, width), nn.LayerNorm(width), nn.SiLU())]
+
+
 class MLP(nn.Sequential):
     """Hidden layers, each with its activation. `width` is that of the result."""
 

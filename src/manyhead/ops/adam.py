@@ -21,7 +21,7 @@ class Adam(nn.Module):
 
     def __init__(
         self,
-        weights: Iterable[nn.Parameter],
+        weights: Iterable[Tensor],
         rate: float,
         gradient_clip: float | None = None,
         epsilon: float = 1e-8,

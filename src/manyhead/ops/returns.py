@@ -74,6 +74,10 @@ def unrescale(value: Tensor) -> Tensor:
     return value.sign() * (root.square() - 1)
 
 
+def symlog(value: Tensor) -> Tensor:
+    return value.sign() * value.abs().log1p()
+
+
 def valid_weights(valid: Tensor) -> Tensor:
     """Weights with mean 1 that are 0 on filler, so that a weighted mean is one over real steps."""
     return valid * (valid.numel() / valid.sum().clamp(min=1))

@@ -106,6 +106,8 @@ class Policy(nn.Module):
             for layer in self._noisy:
                 layer.is_noisy = True
 
-    def distribution(self, view: Tensors, memory: Tensor | None, first: Tensor) -> Distribution:
+    def distribution(
+        self, view: Tensors, memory: Tensor | None, first: Tensor | None
+    ) -> Distribution:
         embedding, _ = self.actor.reader.forward(view, memory, first)
         return self.exploration.distribution(self.actor.forward(embedding, view))

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
 
+from manyhead.algos.meta.maml import adapted
 from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.agents import completed, is_team
 from manyhead.envs.backend import to_numpy
+from manyhead.envs.copies import Copies
 from manyhead.envs.env import Env
 from manyhead.envs.make import EnvMaker
 from manyhead.envs.spec import Field, Spec, nest
@@ -73,6 +76,21 @@ class TrainedPolicy:
 
     def set_risk_level(self, level: float) -> None:
         self.policy.set_risk_level(level)
+
+    def adapt(self, env: gym.Env, steps: int = 1, seed: int = 0) -> "TrainedPolicy":
+        """Of algo=maml: a new policy, after inner steps on the task that `env` is set to."""
+        settings, wanted = self.config["algo"], self.config["env"]
+        if "copies_per_task" not in settings:
+            raise SettingError("Only a policy of algo=maml was trained to adapt.")
+        boundary = Env(Copies(lambda: env, 1), self.spec.privileged, wanted["action_bounds"])
+        if (boundary.spec.observations, boundary.spec.actions) != (
+            self.spec.observations,
+            self.spec.actions,
+        ):
+            raise SettingError(
+                "This environment's spaces are not those that the policy was trained on."
+            )
+        return TrainedPolicy(adapted(self.policy, boundary, settings, steps, seed), self.config)
 
     def require_spaces_of(self, env: Env) -> None:
         if (env.spec.observations, env.spec.actions) != (self.spec.observations, self.spec.actions):

@@ -53,7 +53,7 @@ def adopt_weights(config: Config, algorithm: Algorithm) -> None:
     def shapes(state: dict[str, Any], prefix: str) -> Config:
         return {key: value.shape for key, value in state.items() if key.startswith(prefix)}
 
-    theirs, taken = checkpoint["state_dict"], {}
+    theirs, taken = checkpoint["state_dict"], dict[str, Any]()
     for prefix in NEEDED + WELCOME:
         if shapes(theirs, prefix) == shapes(ours, prefix):
             taken |= {key: theirs[key] for key in shapes(ours, prefix)}

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.batch import Tensors
-from manyhead.buffers.positions import PositionStore
+from manyhead.buffers.rows import RowStore
 from manyhead.collect.evaluation import Evaluation, Evaluator
 from manyhead.collect.matches import Match, fresh_generator, observed, play, uniform_player
 from manyhead.collect.search import Search
@@ -65,7 +65,7 @@ class AlphaZero(Algorithm):
         self.rules = rules_of(self.task.env)
         search = search_for(vars(self), self.policy, self.rules, np.random.default_rng(0))
         self.search = replace(search, noise_share=self.noise_share, noise_alpha=self.noise_alpha)
-        self.store = PositionStore(self.capacity)
+        self.store = RowStore(self.capacity)
         self.recent_returns = nn.Buffer(torch.full((RANKED_AMONG,), -torch.inf))
         self.worst_return = nn.Buffer(torch.tensor(torch.inf))
         weights = self.search.guide.parameters()
@@ -109,7 +109,7 @@ class AlphaZero(Algorithm):
         arrays = {
             "moves": moves,
             "shares": shares,
-            "result": np.float32(results),
+            "result": np.array(results, np.float32),
             "left": plies_left,
         }
         rows |= {name: torch.from_numpy(np.array(a)).to(self.device) for name, a in arrays.items()}

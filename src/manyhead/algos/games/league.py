@@ -134,9 +134,9 @@ class League(Member):
             metrics = {f"{self.roles[index]}/{name}": value for name, value in losses.items()}
         now = self.env_steps + steps
         if self.is_ripe(index, now):
-            self.freeze(index, now)
+            self.snapshot(index, now)
         if now >= self.task.steps and self.frozen_at[0] < now:
-            self.freeze(0, now)
+            self.snapshot(0, now)
         newest = max(i for i, maker in enumerate(self.makers) if maker == 0)
         league = {"snapshots": len(self.makers), "rating": ratings(self.roster.payoffs)[newest]}
         return metrics | {name: torch.tensor(value) for name, value in league.items()}
@@ -151,7 +151,7 @@ class League(Member):
         ]
         return waited >= 0.5 and self._wins(member, rivals).min() >= self.win_threshold
 
-    def freeze(self, member: int, now: int) -> None:
+    def snapshot(self, member: int, now: int) -> None:
         role = self.roles[member]
         self.roster.freeze(f"{role} {member} at {now}", self.members[member].policy)
         self.makers.append(member)

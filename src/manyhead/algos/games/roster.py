@@ -87,4 +87,4 @@ def ratings(payoffs: np.ndarray) -> np.ndarray:
     """Elo, fitted by least squares to the log-odds of winning, with the first player at 0."""
     wins = ((1 + payoffs) / 2).clip(0.01, 0.99)
     strengths = 400 * np.log10(wins / (1 - wins)).mean(1)
-    return strengths - strengths[0]  # type: ignore[no-any-return]
+    return strengths - strengths[0]

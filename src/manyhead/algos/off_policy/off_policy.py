@@ -46,7 +46,9 @@ class OffPolicy(Algorithm):
 
     def build(self) -> None:
         state = self.policy.initial(1)
-        extras = {k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state}
+        extras: Layout = {
+            k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state
+        }
         self.window = Window(self.gamma, self.n_step)
         if MEMORY in state:
             self.window = Window(self.gamma, self.n_step, self.pieces.net.span, self.burn_in, True)

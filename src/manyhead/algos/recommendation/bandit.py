@@ -30,5 +30,5 @@ class LinearBandit(Algorithm):
         belongs = (arm % models == torch.arange(models, device=self.device)[:, None]) & rows.valid
         actor.model.update(features[torch.arange(len(arm)), arm], rows.reward, belongs)
         regrets = [episode.info["regret"] for episode in self.episodes if "regret" in episode.info]
-        self.regret += sum(regrets)
+        self.regret.add_(sum(regrets))
         return {"total_regret": self.regret.clone()} if regrets else {}

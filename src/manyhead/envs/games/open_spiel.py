@@ -64,7 +64,7 @@ class OpenSpielPosition(Position):
             self.player = state.current_player()
 
     def moves(self) -> list[int]:
-        return self.state.legal_actions()  # type: ignore[no-any-return]
+        return self.state.legal_actions()
 
     def after(self, move: int, chance: Generator) -> Position:
         return OpenSpielPosition(self.rules, self.state.child(move), chance)

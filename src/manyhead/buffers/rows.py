@@ -1,4 +1,4 @@
-"""The latest rows of self-play."""
+"""Experience whose order in time does not matter."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from torch import nn
 from manyhead.batch import Tensors
 
 
-class PositionStore(nn.Module):
+class RowStore(nn.Module):
     """A ring of independent rows. It takes its columns from the first ones that it is given."""
 
     def __init__(self, capacity: int) -> None:
@@ -33,9 +33,11 @@ class PositionStore(nn.Module):
         rows = torch.randint(len(self), (count,)).numpy()
         return {k: torch.from_numpy(column[rows]).to(device) for k, column in self.columns.items()}
 
+    def everything(self) -> Tensors:
+        return {name: torch.from_numpy(part[: len(self)]) for name, part in self.columns.items()}
+
     def get_extra_state(self) -> dict[str, Any]:
-        columns = {k: torch.from_numpy(column[: len(self)]) for k, column in self.columns.items()}
-        return {"columns": columns, "written": self.written}
+        return {"columns": self.everything(), "written": self.written}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.written = 0

@@ -1,0 +1,1 @@
+"""Policies that are trained to adapt."""

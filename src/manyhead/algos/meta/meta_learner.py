@@ -1,0 +1,78 @@
+"""What MAML and MB-MPO share: inner steps on each task, and an outer step through them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import field
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from manyhead.algos.algorithm import Algorithm, algorithm
+from manyhead.algos.meta.family import Experience, Family, FamilyCollector, Weights
+from manyhead.batch import Batch, Tensors, map_values
+from manyhead.ops.adam import Adam
+from manyhead.ops.streams import derive_seed
+from manyhead.ranges import Count, Fraction, NonNegative, Positive, Whole
+
+
+@algorithm
+class MetaLearner(Algorithm):
+    inner_steps: Whole  # 0 trains one policy on all tasks jointly
+    inner_learning_rate: Positive
+    first_order: bool  # treat the inner gradient as a constant
+    inner_kl_penalty: NonNegative  # keeps the unadapted policy near the one that acted
+    epochs: Count
+    clip_ratio: Positive
+    learning_rate: Positive
+    schedule: Literal["fixed", "linear"]
+    gamma: Fraction
+    gae_lambda: Fraction
+    gradient_clip: Positive | None
+
+    collector: FamilyCollector = field(init=False)
+
+    def build(self) -> None:
+        family = Family(self.policy)
+        self.collector = FamilyCollector(self.task.env, family, derive_seed(self.task.seed, "env"))
+        self.graphs.clear()
+        self.optimizer = Adam(self.policy.parameters(), self.learning_rate, self.gradient_clip)
+
+    @property
+    def family(self) -> Family:
+        return self.collector.family
+
+    def rollouts(
+        self, tasks: int, roll_out: Callable[[Weights], Batch]
+    ) -> tuple[list[Experience], Weights]:
+        """A fresh one before each inner step and after the last; and the adapted weights."""
+        weights = self.family.unadapted(tasks)
+        stages: list[Experience] = []
+        for _ in range(self.inner_steps + 1):
+            if stages:
+                weights, _ = self.family.adapt(weights, stages[-1], self.inner_learning_rate)
+            stages.append(
+                self.family.experience(weights, roll_out(weights), self.gamma, self.gae_lambda)
+            )
+        return stages, map_values(Tensor.detach, weights)
+
+    def meta_loss(self, stages: Sequence[Experience]) -> tuple[Tensor, Tensors]:
+        """PPO's loss of the adapted policies (Rothfuss et al. 2019, eq. 13)."""
+        *inner, last = stages
+        advantage, weight = last.data["advantage"], last.data["weight"]
+        weights, drift = self.family.unadapted(len(weight)), weight.new_zeros(())
+        for stage in inner:
+            rate, second_order = self.inner_learning_rate, not self.first_order
+            weights, divergence = self.family.adapt(weights, stage, rate, second_order)
+            drift = drift + divergence
+        ratio, divergence = self.family.compared(weights, last)
+        clipped = ratio.clamp(1 - self.clip_ratio, 1 + self.clip_ratio)
+        loss = -(torch.min(ratio * advantage, clipped * advantage) * weight).mean()
+        metrics = {"policy_loss": loss, "inner_kl": drift, "kl": (divergence * weight).mean()}
+        return loss + self.inner_kl_penalty * drift, map_values(Tensor.detach, metrics)
+
+    def improve(self, stages: Sequence[Experience]) -> Tensors:
+        self.follow_schedule(self.schedule)
+        for _ in range(self.epochs):
+            loss, metrics = self.meta_loss(stages)
+            self.optimizer.minimize(loss)
+        return metrics

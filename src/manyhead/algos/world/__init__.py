@@ -1,0 +1,1 @@
+"""Learning inside a learned model of the environment."""
