@@ -1,4 +1,6 @@
 # @package _global_
-steps: 60_000
+# A short memory: old steps hold messages whose meaning has since changed.
+steps: 100_000
 env: {count: 4}
-algo: {steps_per_env: 10, updates: 8}
+buffer: {capacity: 15_000}
+algo: {steps_per_env: 10, updates: 4, tau: 0.03, gamma: 0.85}
