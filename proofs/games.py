@@ -134,6 +134,7 @@ class UnseenMates:
             if obs[BOARD][:12].tobytes() not in met:
                 found.append(mates(board, decode(int(trained.predict(obs)[0]), board)))
                 odds.append(np.mean([mates(board, move) for move in list(board.legal_moves)]))
+        assert len(found) >= 500, "too few mates are left unseen"
         return Verdict(float(np.mean(found)), float(np.mean(odds)))
 
 

@@ -1,5 +1,5 @@
 # @package _global_
-steps: 400_000
+steps: 800_000
 actor: {hidden: [32]}
 critic: {hidden: [32]}
-algo: {learning_rate: 1.0e-2, table_games: 400}
+algo: {learning_rate: 3.0e-3, entropy_coeff: 0.07, generations: 20, table_games: 400}

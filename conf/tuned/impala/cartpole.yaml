@@ -1,2 +1,4 @@
 # @package _global_
-defaults: [/tuned/a3c/cartpole]
+steps: 300_000
+env: {count: 16}
+algo: {learning_rate: 2.0e-3}

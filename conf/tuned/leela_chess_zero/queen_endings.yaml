@@ -1,3 +1,3 @@
 # @package _global_
-steps: 12_000
+steps: 6000
 algo: {simulations: 40, gamma: 0.8, batch_size: 64, reuse: 12, capacity: 20_000}
