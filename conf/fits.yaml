@@ -1,4 +1,4 @@
-# What fits what: the one source for `manyhead list` and for refusals.
+# What fits what: the one source for refusals, `manyhead list` and docs/fits.md.
 actions:
   box: continuous (Box)
   discrete: one choice (Discrete)
@@ -31,6 +31,23 @@ example:
   leela_chess_zero: queen_endings
   alpha_star: kuhn_poker
   maddpg: speaker_listener
+
+# The algorithms that refuse an ordinary environment, and what they need instead.
+needs:
+  slate_q: items to recommend
+  qmix: &team a team
+  maddpg: *team
+  maml: tasks
+  leela_chess_zero: chess
+  alpha_star: a game for two
+
+# The kinds of observation (vector, discrete, image, dict, masked) that an algorithm refuses.
+unreadable:
+  bandit_linucb: [image]
+  bandit_lints: [image]
+  dreamer: [masked]
+  dreamer_v3: [masked]
+  mbmpo: [discrete, image, masked]
 
 # The measures of the critics that do not take all.
 critic:

@@ -4,13 +4,11 @@ from functools import partial
 
 from lightning.pytorch import Trainer
 
-from manyhead.algos.algorithm import Task
+from manyhead import EnvMaker, Pieces, Task
 from manyhead.algos.on_policy.pg import PG
 from manyhead.collect.evaluation import evaluate
-from manyhead.envs.make import EnvMaker
 from manyhead.pieces.actors import StochasticActor
 from manyhead.pieces.exploration import Softmax
-from manyhead.pieces.kit import Pieces
 
 maker = EnvMaker(id="CartPole-v1", count=16, backend="batched")
 pieces = Pieces(

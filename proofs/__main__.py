@@ -11,14 +11,17 @@ import sys
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
 
+from filelock import FileLock
+
 from proofs.catalog import PROOFS, SEEDS, Proof
+from proofs.published import PUBLISHED
 from proofs.runs import ROOT
 from proofs.verdicts import name_of, verdicts_on
 
 PAGE = ROOT / "docs" / "results.md"
 HEADER = (
-    "| Run | Score | Each seed | Bar | Met | Random | Steps | Seconds |\n"
-    "|---|---|---|--:|---|--:|--:|--:|\n"
+    "| Run | Score | Each seed | Range | Bar | Met | Random | Published | Steps | Seconds |\n"
+    "|---|---|---|--:|--:|---|--:|---|--:|--:|\n"
 )
 
 
@@ -30,13 +33,17 @@ def row_of(proof: Proof, verdicts: list[dict[str, float]]) -> tuple[str, bool]:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
     scores = [verdict["score"] for verdict in verdicts]
-    met = max(scores) < proof.bar if proof.under else min(scores) >= proof.bar
+    judged = [median("score")] if proof.of_median else scores
+    met = max(judged) < proof.bar if proof.under else min(judged) >= proof.bar
+    shown = [float(number(score).replace(",", "")) for score in scores]
     cells = [
         name_of(proof),
         ", ".join(map(number, scores)),
-        "under " * proof.under + number(proof.bar),
+        number(max(shown) - min(shown)),
+        "median " * proof.of_median + "under " * proof.under + number(proof.bar),
         "yes" if met else "**no**",
         "" if verdicts[0]["random"] is None else number(median("random")),
+        PUBLISHED.get(proof.overrides, ""),
         f"{median('steps'):,.0f}",
         f"{median('seconds'):.0f}",
     ]
@@ -70,7 +77,8 @@ def main() -> None:
             row, met = row_of(
                 proof, [run.result()[name_of(proof)] for run in runs[proof.overrides]]
             )
-            record(proof, row)
+            with FileLock(ROOT / "outputs" / "proofs" / "page.lock"):
+                record(proof, row)
             print(row, end="", flush=True)
             all_met &= met
     sys.exit(not all_met)

@@ -17,6 +17,7 @@ class Proof:
     bar: float
     judge: Judge = Return()
     under: bool = False  # the score must stay below the bar
+    of_median: bool = False  # the bar is for the median seed, not for each
 
 
 def _risky(env: str) -> list[Proof]:
@@ -131,4 +132,15 @@ PROOFS = [
         Lead("algo=maml env=point_goal algo.inner_steps=0", Adapted()),
     ),
     Proof("algo=mbmpo env=pendulum", -300),
+    *(
+        Proof(f"algo={algo} env={env}", bar, of_median=True)
+        for algos, env, bar in (
+            ("ppo dppo", "halfcheetah", 5200),
+            ("ppo", "hopper", 2400),
+            ("ppo dppo", "lunarlander", 245),
+            ("dppo", "bipedalwalker", 250),
+            ("dqn iqn", "acrobot", -80),
+        )
+        for algo in algos.split()
+    ),
 ]

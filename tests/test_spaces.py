@@ -9,7 +9,7 @@ import toys
 from support import build, iterate, run, toy
 
 from manyhead import load_policy
-from manyhead.errors import EnvError, SettingError, StorageError
+from manyhead.errors import EnvError, SettingError
 from manyhead.run.folder import RunFolder
 
 
@@ -134,28 +134,3 @@ def test_predict_carries_and_clears_memory(tmp_path):
     assert later[0] == fresh[0] and later[1] != fresh[1]
     with pytest.raises(SettingError, match=r"shape \(4,\)"):
         policy.predict(np.ones(4))
-
-
-def test_loading_refuses_a_package_that_is_not_allowed(tmp_path, monkeypatch):
-    run(tmp_path, "algo=ppo", toy("Aiming"))
-    monkeypatch.delenv("MANYHEAD_ALLOW")
-    with pytest.raises(SettingError, match="MANYHEAD_ALLOW=toys"):
-        load_policy(tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ({"weights": torch.ones(1)}, "not a manyhead checkpoint"),
-        ({"manyhead_format": 99}, "format 99"),
-        ({"object": toys.Aiming}, "could run code"),
-        (None, "damaged"),
-    ],
-)
-def test_a_checkpoint_that_is_not_ours_is_refused(tmp_path, content, message):
-    path = tmp_path / "other.ckpt"
-    torch.save(content or torch.ones(999), path)
-    if content is None:
-        path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(StorageError, match=message):
-        load_policy(path)

@@ -55,6 +55,22 @@ class Spaces(gym.Env):
         return self.observation_space.sample(), 1.0, self.time == 7, False, {}
 
 
+class Offering(Spaces):
+    """As Spaces, with tasks, and perhaps a mask that allows everything."""
+
+    def __init__(self, obs, action):
+        super().__init__("vector" if obs == "masked" else obs, action)
+        if obs == "masked":
+            ones = spaces.Box(1, 1, (3,), np.int8)
+            self.observation_space = spaces.Dict(x=self.observation_space, action_mask=ones)
+
+    def sample_task(self, generator):
+        return 0
+
+    def set_task(self, task):
+        pass
+
+
 class Counter(gym.Env):
     """Shows its step, or 1 if `constant`, in one array that it changes in place."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from manyhead.pieces.measures import Measure
+from manyhead import Measure
 from manyhead.ranges import Positive
 
 

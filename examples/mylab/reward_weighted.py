@@ -1,8 +1,7 @@
 """An algorithm: reward-weighted regression (Peters and Schaal 2007)."""
 
-from manyhead.algos.algorithm import Algorithm, algorithm
-from manyhead.batch import Batch, Tensors
-from manyhead.ops.adam import Adam
+from manyhead import Adam, Algorithm, Batch, algorithm
+from manyhead.batch import Tensors
 from manyhead.ops.returns import discounted_returns, standardize, valid_weights
 from manyhead.ranges import Count, Fraction, Positive
 

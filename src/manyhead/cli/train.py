@@ -60,7 +60,7 @@ def _run_hydra(arguments: list[str]) -> None:
     from manyhead.collect.ray_session import offline_ray
     from manyhead.run.catalog import CONF
     from manyhead.run.compose import as_hydra_reads_it, explained, with_implied_env
-    from manyhead.run.targets import allowed_packages
+    from manyhead.run.targets import listed
     from manyhead.search.plugin import SearchSweeper
 
     arguments = [as_hydra_reads_it(argument) for argument in with_implied_env(arguments)]
@@ -70,7 +70,7 @@ def _run_hydra(arguments: list[str]) -> None:
             "hydra.launcher.ray.init.address=local",
             "++hydra.launcher.ray.init.include_dashboard=false",
         ]
-    whitelist = [f"{package}.*" for package in allowed_packages()]
+    whitelist = ["manyhead.search.plugin.SearchSweeper", *(f"{package}.*" for package in listed())]
     Plugins.instance().register(SearchSweeper)
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
@@ -99,14 +99,17 @@ def job(composed: Any) -> float | None:
 
 
 def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
+    from manyhead.run import targets
     from manyhead.run.compose import key_of, plain, require_preset
-    from manyhead.run.targets import require_allowed_config
 
     config, typed = plain(composed), [key_of(override) for override in hydra.overrides.task]
     if "tuned" in typed:
         require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
-    # Another primary config may be a stranger's stored one.
-    require_allowed_config(config, "env.id" in typed or hydra.job.config_name == "train")
+    is_ours = hydra.job.config_name == "train"  # another primary config may be a stranger's
+    targets.require_allowed_config(config, "env.id" in typed or is_ours)
+    if not is_ours:
+        targets.require_allowed_arguments(config, typed)
+        targets.require_allowed_cluster(config, typed)
     if hydra.mode.name == "MULTIRUN" and config.get("logger", {}).get("group", "") is None:
         config["logger"]["group"] = Path(hydra.sweep.dir).resolve().name
     _import_training()

@@ -22,9 +22,11 @@ class Preference(NamedTuple):
 
 
 class Actor(nn.Module, ABC):
+    input: Reader  # from `pieces.net.reader`
+
     @property
-    @abstractmethod
-    def reader(self) -> Reader: ...
+    def reader(self) -> Reader:
+        return self.input
 
     @property
     @abstractmethod
@@ -57,10 +59,6 @@ class StochasticActor(Actor):
         self.body = MLP(self.input.width, hidden, activation)
         # Small, so that the first actions centre on the middle of their range.
         self.output = linear(self.body.width, spec.continuous_size + sum(spec.choices), gain=0.01)
-
-    @property
-    def reader(self) -> Reader:
-        return self.input
 
     @property
     def width(self) -> int:

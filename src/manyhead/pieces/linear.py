@@ -34,10 +34,6 @@ class LinearActor(Actor):
         return pieces.net.reader(spec.actor_fields), self.arms
 
     @property
-    def reader(self) -> Reader:
-        return self.input
-
-    @property
     def width(self) -> int:
         return self.input.width
 

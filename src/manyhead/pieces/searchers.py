@@ -10,7 +10,6 @@ from manyhead.envs.games.chess_moves import MOVE_COUNT, PLANES, squares_of
 from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import MLP, Activation, linear
-from manyhead.nets.net import Reader
 from manyhead.nets.residual import ResidualNet
 from manyhead.ops.distributions import masked
 from manyhead.pieces.actors import Actor, Preference
@@ -23,10 +22,6 @@ class Guide(Actor):
         super().__init__()
         self.input = pieces.net.reader(spec.actor_fields)
         self.winning_return = nn.Buffer(torch.zeros(()))  # in a game for one
-
-    @property
-    def reader(self) -> Reader:
-        return self.input
 
     @property
     def width(self) -> int:

@@ -12,7 +12,6 @@ from manyhead.errors import SettingError
 from manyhead.nets.heads import Head
 from manyhead.nets.items import ItemReader
 from manyhead.nets.mlp import Activation
-from manyhead.nets.net import Reader
 from manyhead.pieces.actors import Actor, Preference
 from manyhead.pieces.dithering import EpsilonGreedy
 from manyhead.pieces.kit import Pieces
@@ -71,10 +70,6 @@ class SlateActor(Actor):
             )
         inputs = self.input.user_width + self.input.item_width + 1
         self.heads = nn.ModuleList(Head(inputs, hidden, activation, (1, 1), 0.1) for _ in range(2))
-
-    @property
-    def reader(self) -> Reader:
-        return self.input
 
     @property
     def width(self) -> int:

@@ -91,10 +91,6 @@ class TeamActor(Actor):
             self.heads.append(body.append(linear(body.width, outputs, gain=0.01)))
 
     @property
-    def reader(self) -> Reader:
-        return self.input
-
-    @property
     def width(self) -> int:
         return self.input.width
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from manyhead.errors import StorageError
-from manyhead.run.folder import RunFolder, replacing
+from manyhead.run.folder import RunFolder, is_run_config, replacing
 
 FORMAT = 1
 Checkpoint = dict[str, Any]
@@ -39,4 +39,7 @@ def read_checkpoint(run_or_checkpoint: str | Path) -> Checkpoint:
         raise StorageError(
             f"{path} has format {version}, but this manyhead reads up to {FORMAT}. Upgrade it."
         )
+    parts = [checkpoint.get(name) for name in ("config", "spec", "state_dict")]
+    if not (all(isinstance(part, dict) for part in parts) and is_run_config(parts[0])):
+        raise StorageError(f"{path} is damaged: it lacks its config, spaces or weights.")
     return checkpoint

@@ -17,7 +17,7 @@ from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.run.build import build_env_maker
 from manyhead.run.catalog import Config
-from manyhead.run.targets import as_node, require_allowed_config
+from manyhead.run.targets import as_node, require_allowed_arguments, require_allowed_config
 from manyhead.run.validation import checked
 
 log = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ def adopt_environment(config: Config, typed: Collection[str]) -> None:
     env |= theirs | {"kwargs": theirs["kwargs"] | env["kwargs"]}
     try:
         require_allowed_config(config)  # a dataset may be a stranger's
+        require_allowed_arguments(config, typed)
     except SettingError as error:
         raise SettingError(
             f"The dataset's {error} or, to train without it, add env=none."

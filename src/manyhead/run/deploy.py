@@ -24,7 +24,7 @@ from manyhead.pieces.policy import Policy
 from manyhead.run.build import build_env_maker, build_pieces
 from manyhead.run.catalog import Config
 from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.targets import require_allowed_config
+from manyhead.run.targets import require_allowed_arguments, require_allowed_config
 
 State = dict[str, np.ndarray]
 TICK = "tick"
@@ -63,6 +63,7 @@ def load_policy(
 
 def load_with_env(path: Path, *asked: float | None) -> tuple["TrainedPolicy", EnvMaker]:
     trained = load_policy(path, *asked)
+    require_allowed_arguments(trained.config)
     torch.set_num_threads(1)
     return trained, build_env_maker(trained.config)
 

@@ -15,26 +15,39 @@ from manyhead.run.catalog import Config, read_yaml
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
+def writing(path: Path) -> Iterator[None]:
+    """Names the file and the cause, such as a full disk, when a write in here fails."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        yield
     except (OSError, RuntimeError) as error:  # torch reports a failed write as a RuntimeError
         cause = error.__context__ if isinstance(error.__context__, OSError) else error
         if not isinstance(cause, OSError):
             raise
         raise StorageError(
-            f"Cannot write {path}: {cause.strerror}. Any older one stands."
+            f"Cannot write {path}: {cause.strerror}. What was saved before stands."
         ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole and on the disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         if partial.is_file():
             partial.unlink()
+
+
+def is_run_config(config: Any) -> bool:
+    groups = [config.get(name) for name in ("algo", "env")] if isinstance(config, dict) else [None]
+    return all(isinstance(group, dict) for group in groups) and "id" in config["env"]
 
 
 class RunFolder:
@@ -74,7 +87,7 @@ class RunFolder:
             config = read_yaml(self.config)
         except (OSError, yaml.YAMLError) as error:
             raise StorageError(f"{self.path} is not a run folder: {error}") from None
-        if not (isinstance(config, dict) and {"algo", "env"} <= config.keys()):
+        if not is_run_config(config):
             raise StorageError(f"{self.config} is not the config of a run.")
         return config
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from manyhead.envs.env import Episode
-from manyhead.run.folder import replacing
+from manyhead.run.folder import replacing, writing
 
 Row = dict[str, float]
 # Given each row, with its evaluation's returns if it has one. True ends the run as pruned.
@@ -48,7 +48,7 @@ class MetricsTable:
         if row.keys() - self.columns.keys():
             self.rewrite()
         else:
-            with self.path.open("a", newline="", encoding="utf-8") as file:
+            with writing(self.path), self.path.open("a", newline="", encoding="utf-8") as file:
                 csv.DictWriter(file, list(self.columns)).writerow(row)
 
     def rewrite(self) -> None:

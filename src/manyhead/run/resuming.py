@@ -14,23 +14,18 @@ from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.compose import as_hydra_reads_it, key_of, unknown_key
 from manyhead.run.folder import RunFolder
 from manyhead.run.metrics import Listener
-from manyhead.run.targets import require_allowed_config
+from manyhead.run.targets import (
+    require_allowed_arguments,
+    require_allowed_cluster,
+    require_allowed_config,
+)
 from manyhead.run.training import Result, Run
 from manyhead.run.warm_start import adopt_weights
 
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
-    *(
-        "steps",
-        "threads",
-        "compile",
-        "precision",
-        "eval.*",
-        "checkpoint.*",
-        "log.*",
-        "trainer*",
-        "logger*",
-    ),
+    *("steps", "threads", "compile", "precision", "trainer*", "logger*"),
+    *("eval.*", "checkpoint.*", "log.*"),
     *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
@@ -57,11 +52,15 @@ def resume(
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
         checkpoint = read_checkpoint(folder.last) if folder.last.exists() else None
+        if checkpoint is not None and "record" not in checkpoint:
+            raise StorageError(f"{folder.last} holds only a policy. start_from= can begin with it.")
         config = folder.read_config() if checkpoint is None else checkpoint["config"]
         typed = [key_of(override) for override in overrides]
-        require_allowed_config(config, env_is_typed="env.id" in typed)
         for override in overrides:
             _apply(config, override)
+        require_allowed_config(config, env_is_typed="env.id" in typed)
+        require_allowed_arguments(config, typed)
+        require_allowed_cluster(config, typed)
         run = Run(config, folder, typed, listeners, stack)
         if checkpoint is None:
             adopt_weights(config, run.algorithm)

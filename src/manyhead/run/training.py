@@ -5,7 +5,7 @@ import shlex
 import statistics
 import warnings
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +106,10 @@ class Run:
     def restore(self, checkpoint: Checkpoint) -> None:
         if Spec.from_plain(checkpoint["spec"]) != self.algorithm.spec:
             raise StorageError("The environment's spaces have changed since this run was saved.")
-        self.algorithm.load_state_dict(checkpoint["state_dict"])
+        try:
+            self.algorithm.load_state_dict(checkpoint["state_dict"])
+        except RuntimeError as error:
+            raise StorageError(f"{self.folder.last} does not fit its config: {error}") from error
         self.monitor.restore(checkpoint)
 
     def fit(self, quiet: bool = False) -> Result:
@@ -128,7 +131,8 @@ class Run:
                 if self.algorithm.env_steps < self.settings.steps:
                     _trainer(self.monitor, self.accelerator, self.settings).fit(self.algorithm)
         except Exception as error:
-            self._report("failed", error=f"{type(error).__name__}: {error}")
+            with suppress(StorageError):  # on a full disk, the first failure is the one to tell
+                self._report("failed", error=f"{type(error).__name__}: {error}")
             raise
         draw_curve(self.monitor.table.rows, label(self.config), self.folder.curve)
         if self.algorithm.env_steps >= self.settings.steps:

@@ -110,7 +110,8 @@ class ResumableSweeper(OptunaSweeperImpl):
 
     def _ask(self) -> int:
         trial = self.study.ask()
-        trial.set_user_attr("sweep", str(self.folder))
+        if self.search.storage:
+            trial.set_user_attr("sweep", str(self.folder))
         return trial.number
 
     def _overrides(self, number: int) -> list[str]:
