@@ -35,7 +35,8 @@ class Forecast:
         whole = ~batch.done.any(0)
         batch = batch.map(lambda steps: steps[:, whole])
         view = dreamer.policy.view(batch.rows().obs, {})
-        real, imagined = dreamer.world.forecast(view, batch.action[:-1], CONTEXT)
+        memory = batch.reward.new_zeros(int(whole.sum()), dreamer.world.rssm.memory_size)
+        real, imagined = dreamer.world.forecast(view, batch.action[:-1], CONTEXT, memory)
         last = dreamer.world.decoder.targets(view)["obs"].unflatten(0, batch.reward.shape)[
             CONTEXT - 1
         ]

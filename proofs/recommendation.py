@@ -54,7 +54,6 @@ class UnseenValue:
     def __str__(self) -> str:
         return "Q of uniform actions less Q of the logged ones"
 
-    @torch.no_grad()
     def __call__(self, folder: Path, seed: int) -> Verdict:
         checkpoint = read_checkpoint(folder)
         cql = assemble(checkpoint["config"])
@@ -66,7 +65,7 @@ class UnseenValue:
             cql.critics.value(embeddings, action, {}).mean()
             for action in (2 * torch.rand_like(steps.action) - 1, steps.action)
         )
-        return Verdict(float(unseen - logged))
+        return Verdict((unseen - logged).item())
 
 
 class RisesWithTarget:

@@ -158,6 +158,7 @@ def kill_at(steps):
 
 def start(*arguments, cwd, **environment):
     environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")} | environment
+    environment.pop("WANDB_SERVICE", None)  # or it would join that of an earlier test
     return subprocess.Popen(
         [sys.executable, "-m", "manyhead", *map(str, arguments)],
         cwd=cwd,

@@ -108,7 +108,7 @@ def test_the_continue_head_hears_of_falls_but_not_of_time_outs():
 def test_large_returns_are_scaled_by_their_percentiles_and_small_ones_are_not():
     def largest_gain(scale):
         dreamer, returns = build("algo=dreamer_v3 env=pendulum"), scale * torch.linspace(0, 1, 101)
-        dream = Dream(None, None, returns, 0 * returns, None)
+        dream = Dream(None, None, returns, 0 * returns, torch.ones(101))
         return [dreamer.gain(dream, None) for _ in range(1000)][-1].max().item()
 
     assert largest_gain(1000) == pytest.approx(1 / 0.9, rel=1e-3)
@@ -137,15 +137,56 @@ def test_the_critic_is_also_drawn_to_its_slow_copy():
     assert not torch.equal(*(next(c.parameters()) for c in (dreamer.critic, dreamer.slow_critic)))
 
 
+def test_the_slow_critic_moves_by_tau():
+    dreamer = warmed(V3, "algo.updates=1 algo.tau=0.25")
+    slow, fast = (list(c.parameters())[-1] for c in (dreamer.slow_critic, dreamer.critic))
+    before = slow.clone()
+    iterate(dreamer, 1)
+    assert torch.allclose(slow, before.lerp(fast, 0.25)) and not torch.equal(slow, before)
+
+
+def test_an_advantage_makes_a_choice_likelier_and_filler_sets_no_scale():
+    dreamer = warmed(V3)
+    dream, policy = dream_of(dreamer), dreamer.policy
+    distribution = policy.exploration.distribution(policy.actor(dream.states, {}))
+    weight = torch.arange(len(dream.values)) % 2
+    dream = dream._replace(returns=dream.values + 1 + 1e6 * (1 - weight), weight=weight)
+    gain = dreamer.gain(dream, distribution)
+    assert torch.allclose(gain[1::2], distribution.log_prob(dream.samples)[1::2], atol=1e-3)
+
+
+def test_imagined_returns_equal_the_papers_weighted_sum():
+    dreamer = warmed(V1, "algo.gamma=0.9 algo.return_lambda=0.8")
+    world, start = dreamer.world, torch.randn(1, dreamer.world.rssm.width)
+    states = torch.randn(4, *start.shape)
+    world.dream = lambda *_: (states, torch.zeros(3, 1, 1))
+    rewards, values = (head(states[:, 0]).mean()[:, 0] for head in (world.reward, dreamer.critic))
+    goes_on = 0.9 * world.going_on(states[:, 0]).sigmoid()[:, 0]
+    reach = torch.cat([torch.ones(1), goes_on[1:]]).cumprod(0)
+    after = [(reach[:k] * rewards[1 : k + 1]).sum() + reach[k] * values[k] for k in (1, 2, 3)]
+    expected = 0.2 * after[0] + 0.2 * 0.8 * after[1] + 0.8**2 * after[2]
+    assert torch.allclose(dreamer.dream(start, torch.ones(1)).returns[0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["reward_loss", "continue_loss"])
+def test_a_steps_outcome_is_read_from_the_state_after_it(loss):
+    dreamer = warmed(V1)
+    steps = replayed(dreamer, 1)
+    seen = steps.whole["obs"].requires_grad_()
+    (slope,) = torch.autograd.grad(dreamer.world.fit(steps).losses[loss][0], seen)
+    assert slope[1].any() and not slope[2:].any()
+
+
 def test_replay_rebuilds_the_states_that_acting_had():
     dreamer = build(V3, "algo.warmup=999 net.normalize=false")
     dreamer.world.rssm.is_noisy = False
-    steps = replayed(iterate(dreamer, 4), 16)
-    first = dreamer.world.fit(steps).states[:16]
-    rssm, data = dreamer.world.rssm, steps.data
-    acted, _ = rssm({"obs": steps.whole["obs"][:16]}, data["at start/memory"], data["first"][:16])
-    assert torch.allclose(first, acted, atol=1e-5)
-    assert (data["at start/memory"][~data["first"][:16], -2:].sum(-1) == 1).all()  # the action
+    rows, window = next(iterate(dreamer, 4).replay.windows(1, 16, dreamer.device))
+    steps, ring = dreamer.replayed(*window), dreamer.replay.ring
+    states = dreamer.world.fit(steps).states
+    for time in range(3):
+        goes_on = steps.data["valid"].view(-1, 16)[time + 1]
+        stored = ring.extras(ring.shifted(rows, time + 1))["memory"][:, :-2]  # less the action
+        assert torch.allclose(states.view(4, 16, -1)[time][goes_on], stored[goes_on], atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(64, 64, 3), (4, 21, 30), (5, 5)])

@@ -65,8 +65,15 @@ def test_targets_are_the_visits_and_each_movers_own_discounted_result():
 def test_returns_are_ranked_against_a_quantile_of_recent_ones():
     zero = build("algo=alpha_zero", LAKE)
     ranks = zero.ranked(torch.arange(9.0), torch.ones(9, dtype=torch.bool))
-    assert ranks.tolist() == [-1] * 6 + [1] * 3
-    assert zero.policy.actor.winning_return == 6
+    assert ranks.tolist() == [-1] * 7 + [1] * 2
+    assert zero.policy.actor.winning_return == pytest.approx(6, abs=1e-4)
+
+
+@pytest.mark.parametrize(("best", "winners"), [(2.0, 1), (1.0, 8)])
+def test_a_tie_with_the_quantile_wins_only_if_nothing_did_better(best, winners):
+    returns = torch.tensor([0.0] + [1] * 7 + [best])
+    ranks = build("algo=alpha_zero", LAKE).ranked(returns, torch.ones(9, dtype=torch.bool))
+    assert (ranks == 1).sum() == winners
 
 
 def test_the_lowest_return_so_far_never_wins():

@@ -45,6 +45,16 @@ def test_the_meta_gradient_matches_finite_differences(steps):
 
 def test_first_order_leaves_out_the_inner_steps_own_gradient():
     assert gradient_error("algo.first_order=true") > 1e-2
+    assert gradient_error("algo.first_order=true algo.inner_learning_rate=1e-7") < 1e-4
+
+
+def test_the_inner_kl_penalty_adds_the_drift_from_the_policy_that_acted():
+    maml = build(MAML, "algo.inner_kl_penalty=7")
+    stages = maml.work().data[0]
+    maml.policy.actor.output.bias.data += 0.3
+    loss, metrics = maml.meta_loss(stages)
+    assert metrics["inner_kl"] > 0.01
+    assert torch.allclose(loss, metrics["policy_loss"] + 7 * metrics["inner_kl"])
 
 
 def test_a_tasks_step_is_the_one_that_it_would_take_alone():

@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from support import build, in_process, iterate, replayed, toy
+from support import build, env_for, in_process, iterate, replayed, toy
 from torch import nn, tensor
 from torch.testing import assert_close
 
@@ -90,7 +90,7 @@ def test_targets_are_copied_at_the_period_asked_for():
     settings = "env.count=3 algo.steps_per_env=4 algo.updates=12 algo.target_every_updates=50 algo.warmup=0"
     algorithm, synced = build("algo=simple_q env=cartpole", settings), []
     move = algorithm.move_targets
-    algorithm.move_targets = lambda: (move(), synced.append(algorithm.updates_done))
+    algorithm.move_targets = lambda share: (move(share), synced.append(algorithm.updates_done))
     iterate(algorithm, 25)
     assert synced == [50, 100, 150, 200, 250, 300]
     assert_close(algorithm.target.state_dict(), algorithm.critic.state_dict(), atol=0, rtol=0)
@@ -113,6 +113,7 @@ def test_dropout_and_batch_norm_are_live_only_in_updates(monkeypatch):
 )
 def test_every_algorithm_sets_priorities_and_obeys_weights(algo):
     env = CONTINUOUS if "box" in fits()["algo"][algo]["actions"] else CHOICES
+    env = env_for(algo) if algo in fits()["needs"] else env
     algorithm = iterate(build(f"algo={algo} buffer=prioritized", env, in_process(algo)), 3)
     assert len(set(algorithm.replay.tree.leaves)) > 4
     steps = replayed(algorithm)
@@ -183,7 +184,9 @@ def test_ddpg_moves_both_targets_by_tau():
     algorithm = build("algo=ddpg algo.tau=0.25")
     nn.utils.vector_to_parameters(torch.ones(9999), algorithm.source_weights)
     nn.utils.vector_to_parameters(torch.zeros(9999), algorithm.target_weights)
-    algorithm.move_targets()
+    algorithm.updates, algorithm.next_update = 1, lambda: lambda *_: ({}, None)
+    algorithm.store(algorithm.collector.collect(4)[0])
+    algorithm.improve()
     for target in (algorithm.target_actor, algorithm.target_critics):
         assert nn.utils.parameters_to_vector(target.parameters()).unique().tolist() == [0.25]
 

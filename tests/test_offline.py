@@ -90,7 +90,9 @@ def test_cql_values_an_unseen_choice_lower_than_without_its_penalty(logged):
 
 
 def test_cqls_sampled_penalty_estimates_the_integral_over_actions():
-    cql = build("algo=cql algo.action_samples=2000 exploration.std=0.9")
+    cql = build(
+        "algo=cql algo.importance_sampling=true algo.action_samples=2000 exploration.std=0.9"
+    )
     for critic in cql.critics.critics:
         critic.forward = lambda inputs: Returns(inputs[:, -1:, None])  # Q(s, a) = a
     steps = replayed(cql)

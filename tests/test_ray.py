@@ -96,7 +96,7 @@ def test_workers_that_raise_die_or_hang_are_replaced_and_stall_nobody(cluster, t
             (tmp_path / how).touch()
             heard = until(algorithm, lambda _, message=message: message in caplog.text)
         assert len(heard) > 20 and len(set(heard[5:])) == 1  # the other went on during the hang
-        assert "Traceback" in caplog.text and sum(algorithm.team.lives) == 3
+        assert "toys.py" in caplog.text and sum(algorithm.team.lives) == 3
         assert len(algorithm.team.jobs) <= 2
 
 
@@ -121,7 +121,7 @@ def test_training_on_two_nodes_survives_the_loss_of_one(cluster, caplog):
         cluster.remove_node(node, allow_graceful=False)
         until(algorithm, lambda _: "it died" in caplog.text)
         until_both_work(algorithm)
-        assert sum(algorithm.team.lives) == 1
+        assert sorted(map(bool, algorithm.team.lives)) == [False, True]
 
 
 @pytest.mark.parametrize(

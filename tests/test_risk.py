@@ -124,7 +124,8 @@ def test_off_policy_algorithms_gamble_only_when_neutral(algo, measure, expected)
     )
     loss = "" if algo == "rainbow" else "critic.loss=l1 critic.quantile_count=20"
     algorithm = iterate(
-        build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss), 60
+        build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss),
+        120 if algo == "iqn" else 60,
     )
     assert algorithm.collector.collect(1, "best")[0].action.unique().tolist() == [expected]
 

@@ -1,2 +1,3 @@
 # @package _global_
-steps: 30_000
+steps: 100_000
+algo: {noise_share: 0.4, c_puct: 2.0}

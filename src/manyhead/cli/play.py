@@ -65,7 +65,9 @@ def ask(positions: Sequence["Position"]) -> list[int]:
     names = {position.name_of(move): move for move in position.moves()}
     print(f"\n{position.describe(position.player).rstrip()}\n\nMoves: {'  '.join(names)}")
     while True:
-        typed = _plain(input("Your move: "))
+        if (text := input("Your move: ").strip()) in names:  # in chess, Bxc3 is not bxc3
+            return [names[text]]
+        typed = _plain(text)
         # The name, or its end alone: 11 for x(1,1).
         meant = [name for name in names if _plain(name) == typed]
         meant = meant or [name for name in names if typed and _plain(name).endswith(typed)]

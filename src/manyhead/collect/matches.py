@@ -24,7 +24,7 @@ class Match:
     plies: list[tuple[Position, int]] = field(default_factory=list)  # with the move played
 
     def result_for(self, seat: int) -> float:
-        return signed(self.position.result or 0.0, seat)
+        return signed(self.position.result or self.position.total, seat)
 
 
 def play(matches: Sequence[Match], max_plies: float = math.inf) -> None:

@@ -74,7 +74,7 @@ class Policy(nn.Module):
     ) -> tuple[Tensor, Tensors, Tensors]:
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
         view = self.view(obs, state)
-        with self._noiseless() if mode == "best" else nullcontext():
+        with self.noiseless() if mode == "best" else nullcontext():
             embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
             action, extras = self._choose(self.actor.forward(embedding, view), state, mode)
         if MEMORY not in state:
@@ -97,7 +97,7 @@ class Policy(nn.Module):
         return {MEMORY: self.actor.after_reward(state[MEMORY], paid)}
 
     @contextmanager
-    def _noiseless(self) -> Iterator[None]:
+    def noiseless(self) -> Iterator[None]:
         for layer in self._noisy:
             layer.is_noisy = False
         try:

@@ -66,7 +66,10 @@ class TeamReader(Reader):
 
 
 class TeamActor(Actor):
-    """Gives each agent's continuous action within its bounds, and a score for each option."""
+    """Gives each agent's continuous action within its bounds, and a score for each option.
+
+    Its features are those outputs before they are squashed or masked.
+    """
 
     def __init__(
         self,
@@ -92,7 +95,7 @@ class TeamActor(Actor):
 
     @property
     def width(self) -> int:
-        return self.input.width
+        return sum(agent.spec.continuous_size + sum(agent.spec.choices) for agent in self.agents)
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
         outputs: Tensors = {}
@@ -103,7 +106,7 @@ class TeamActor(Actor):
         sizes = {agent.name: agent.spec.continuous_size for agent in self.agents}
         mean = join([outputs[name][:, :size] for name, size in sizes.items()])
         scores = join([outputs[name][:, size:] for name, size in sizes.items()])
-        return Preference(embedding, mean.tanh(), masked(scores, view.get(MASK)))
+        return Preference(join([mean, scores]), mean.tanh(), masked(scores, view.get(MASK)))
 
 
 def _spaces(agent: Agent) -> object:

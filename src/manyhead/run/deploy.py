@@ -83,7 +83,12 @@ class TrainedPolicy:
         settings, wanted = self.config["algo"], self.config["env"]
         if "copies_per_task" not in settings:
             raise SettingError("Only a policy of algo=maml was trained to adapt.")
-        boundary = Env(Copies(lambda: env, 1), self.spec.privileged, wanted["action_bounds"])
+        boundary = Env(
+            Copies(lambda: env, 1),
+            self.spec.privileged,
+            wanted["action_bounds"],
+            wanted["reward_clip"],
+        )
         if (boundary.spec.observations, boundary.spec.actions) != (
             self.spec.observations,
             self.spec.actions,

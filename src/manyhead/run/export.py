@@ -4,7 +4,7 @@ import io
 import logging
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from manyhead.run.deploy import TrainedPolicy
 from manyhead.run.folder import replacing
 
 TOLERANCE = 1e-5  # of the larger of 1 and an output's size
+NEAR_TIE = 1e-3  # of the best option's score
 STATE, NEXT_STATE = "state", "next_state"
 Runner = Callable[[list[Tensor]], list[np.ndarray]]
 
@@ -41,14 +42,30 @@ class Deployed(nn.Module):
             self.inputs.append(_unused(STATE, self.inputs))
             self.outputs.append(_unused(NEXT_STATE, self.outputs))
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def _read(self, inputs: Sequence[Tensor]) -> tuple[Tensors, Tensors]:
         obs = {field.name: tensor for field, tensor in zip(self.fields, inputs, strict=False)}
         state: Tensors = {MEMORY: inputs[-1]} if self.memory_size else {}
         if self.policy.measure.train_range:
             state[RISK] = self.policy.risk.expand(inputs[0].shape[0], 1)
+        return obs, state
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        obs, state = self._read(inputs)
         action, _, changes = self.policy.act(obs, None, state, "best")
         decoded = self.codec.forward(action)
         return (*(decoded[field.name] for field in self.policy.spec.actions), *changes.values())
+
+    def is_clear(self, inputs: list[Tensor]) -> Tensor:
+        """The rows in which no choice is so near a tie that rounding could turn it."""
+        obs, state = self._read(inputs)
+        view, actor = self.policy.view(obs, state), self.policy.actor
+        with self.policy.noiseless():
+            scores = actor.forward(actor.reader.forward(view, state.get(MEMORY))[0], view).scores
+        clear = torch.ones(len(inputs[0]), dtype=torch.bool)
+        for options in scores.split(self.policy.spec.choices, -1) if scores.numel() else ():
+            best = options.amax(-1, keepdim=True)
+            clear &= ((options < best) & (options > best - NEAR_TIE * best.abs())).sum(-1) == 0
+        return clear
 
     def example(self, count: int) -> list[Tensor]:
         """Observations like those of training."""
@@ -106,9 +123,10 @@ def _difference(trained: TrainedPolicy, module: Deployed, runner: Runner, count:
     action, state = trained.predict(obs, state)
     expected = [field.pick(action) for field in trained.spec.actions]
     expected += [state[MEMORY]] if state and module.memory_size else []
-    pairs = zip(runner(inputs), expected, strict=True)
+    pairs, clear = zip(runner(inputs), expected, strict=True), module.is_clear(inputs).numpy()
     return max(
-        np.abs(got.astype(float) - want).max() / max(1, np.abs(want).max()) for got, want in pairs
+        np.abs(got.astype(float) - want)[clear].max(initial=0) / max(1, np.abs(want).max())
+        for got, want in pairs
     )
 
 

@@ -131,13 +131,16 @@ class AlphaZero(Algorithm):
         return metrics | losses
 
     def ranked(self, returns: Tensor, is_last: Tensor) -> Tensor:
-        """1 from the quantile up, and -1 below it. Tying with the worst return ever is no win."""
+        """1 above the quantile, and -1 up to it (Laterre et al. 2018).
+
+        A tie wins only with the best of the recent returns, and never with the worst return ever.
+        """
         recent = torch.cat([self.recent_returns, returns[is_last]])[-RANKED_AMONG:]
         self.recent_returns.copy_(recent)
         self.worst_return.copy_(self.worst_return.minimum(returns.min()))
-        least = self.worst_return + 1e-6 * (1 + self.worst_return.abs())
-        quantile = recent[recent.isfinite()].quantile(self.rank_quantile)
-        self.search.guide.winning_return.copy_(quantile.maximum(least))
+        recent = recent[recent.isfinite()]
+        bar = _just_above(recent.quantile(self.rank_quantile)).minimum(recent.max())
+        self.search.guide.winning_return.copy_(bar.maximum(_just_above(self.worst_return)))
         return torch.where(returns >= self.search.guide.winning_return, 1.0, -1.0)
 
     def step(self, rows: Tensors) -> tuple[Tensors]:
@@ -149,6 +152,10 @@ class AlphaZero(Algorithm):
         size = torch.stack([weight.square().sum() for weight in self.optimizer.weights]).sum()
         self.optimizer.minimize(policy_loss + value_loss + self.weight_decay * size)  # eq. 1
         return ({"policy_loss": policy_loss.detach(), "value_loss": value_loss.detach()},)
+
+
+def _just_above(value: Tensor) -> Tensor:
+    return value + 1e-6 * (1 + value.abs())
 
 
 def _obs_in(rows: Tensors) -> Tensors:

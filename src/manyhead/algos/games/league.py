@@ -131,6 +131,7 @@ class League(Member):
             member.iterations, member.env_steps = counts[0] // len(self.members), counts[1]
             losses = Member.learn(member, batch)
             self.iterations = counts[0]
+            del losses["lag"]  # its games are always fresh
             metrics = {f"{self.roles[index]}/{name}": value for name, value in losses.items()}
         now = self.env_steps + steps
         if self.is_ripe(index, now):

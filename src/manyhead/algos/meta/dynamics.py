@@ -12,7 +12,8 @@ from manyhead.batch import Tensors
 from manyhead.ops.adam import Adam
 from manyhead.ops.moments import Normalizer
 
-VALIDATE_EVERY = 5  # every fifth row is never trained on
+VALIDATE_EVERY = 5  # a fifth of the rows is never trained on
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class Dynamics(nn.Module):
@@ -52,7 +53,9 @@ class Dynamics(nn.Module):
     ) -> Tensors:
         """Stops once no model has improved for `patience` epochs; each keeps its best weights."""
         rows = torch.arange(len(inputs), device=inputs.device)
-        held, used = rows[::VALIDATE_EVERY], rows[rows % VALIDATE_EVERY > 0]
+        # With no period, or it could hold out one copy, or one moment of each episode.
+        is_held = rows.double() * GOLDEN_RATIO % 1 < 1 / VALIDATE_EVERY
+        held, used = rows[is_held], rows[~is_held]
         held = held.expand(self.count, -1)
         best = [weight.detach().clone() for weight in self.optimizer.weights]
         lowest, stale, done = inputs.new_full((self.count,), math.inf), 0, 0

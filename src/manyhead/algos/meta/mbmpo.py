@@ -1,5 +1,6 @@
 """Model-based meta-policy optimisation (Clavera et al. 2018)."""
 
+import math
 from copy import deepcopy
 
 import torch
@@ -61,7 +62,7 @@ class MBMPO(MetaLearner):
             weights = self.family.unadapted(self.model_count)
             if len(self.store):
                 _, weights = self.rollouts(self.model_count, self.imagine)
-        models = (torch.arange(self.copies) + self.iterations * self.copies) % self.model_count
+        models = (torch.arange(self.copies) + self.iterations) % self.model_count
         self.collector.weights = map_values(lambda each: each[models].detach(), weights)
         return super().work()
 
@@ -120,7 +121,8 @@ class MBMPO(MetaLearner):
             raise EnvError(
                 f"reward_function must give one reward a row, not {tuple(reward.shape)}."
             )
-        return reward.to(predicted)
+        clip = self.task.env.reward_clip or math.inf
+        return reward.to(predicted).clamp(-clip, clip)
 
     def _inputs(self, state: Tensor, action: Tensor) -> Tensor:
         return join([state, action_vector(action, self.spec.continuous_size, self.spec.choices)])

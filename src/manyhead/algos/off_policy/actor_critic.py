@@ -32,8 +32,10 @@ class ActorCritic(OffPolicy):
             if self.dropped_quantiles
             else Ensemble(critics, self.pieces.measure)
         )
-        example = critics[0].forward(torch.zeros(2, critics[0].input_width))
-        if self.spec.continuous_size and not self.pieces.measure.value(example, {}).requires_grad:
+        with torch.enable_grad():
+            example = critics[0].forward(torch.zeros(2, critics[0].input_width))
+            has_slope = self.pieces.measure.value(example, {}).requires_grad
+        if self.spec.continuous_size and not has_slope:
             raise SettingError(
                 "This measure of this critic has no slope for the actor to climb. "
                 "Use critic=quantile, or measure=cvar."

@@ -59,6 +59,8 @@ class MADDPG(OffPolicy):
 
     def replayed(self, *window: Tensors) -> Replayed:
         obs, later, data = window  # the rewards must pass by the normaliser
+        # Critics learn only from agents that act or are gone, so a time-out must look like acting.
+        later = later | {STATUS: later[STATUS].masked_fill(later[STATUS] != GONE, ACTING)}
         return super().replayed(obs, later, data | {REWARDS: later[REWARDS] * self.reward_scale})
 
     def step(self, steps: Replayed) -> Update:
@@ -81,7 +83,7 @@ class MADDPG(OffPolicy):
                 self.pieces.measure.value(critic.forward(join([seen.detach(), joint])), {})
             )
         actor_loss = -steps.mean((join(gains) * acted).sum(-1))
-        penalty = join([preference.mean, preference.scores]).square().mean() * len(gains)
+        penalty = preference.features.square().mean() * len(gains)  # before tanh
         self.actor_optimizer.minimize(actor_loss + self.output_penalty * penalty)
         metrics = {"critic_loss": critic_loss, "actor_loss": actor_loss, "value": values.mean()}
         return metrics, errors.sum(-1).sqrt()

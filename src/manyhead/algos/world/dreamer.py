@@ -20,6 +20,7 @@ from manyhead.ops.distributions import Distribution
 from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
 from manyhead.pieces.latent import LatentActor
+from manyhead.pieces.policy import MEMORY
 from manyhead.ranges import Count, Fraction, NonNegative, Positive
 
 CONTEXT = 5  # observations that a pictured forecast begins from
@@ -141,5 +142,6 @@ class Dreamer(OffPolicy):
         obs = map_values(lambda part: part.to(self.device), ring.observations(rows))
         actions = ring.read("action", rows[:-1]).to(self.device).unsqueeze(1)
         context = max(1, len(rows) // 4)
-        futures = self.world.forecast(self.policy.view(obs, {}), actions, context)
+        memory = (ring.extras(rows[:1])[MEMORY] * ~ring.read("first", rows[:1])).to(self.device)
+        futures = self.world.forecast(self.policy.view(obs, {}), actions, context, memory)
         return {"futures": draw_futures(*(map_values(lambda x: x[:, 0], f) for f in futures))}

@@ -35,9 +35,11 @@ class DreamerV3(Dreamer):
 
     def gain(self, dream: Dream, distribution: Distribution) -> Tensor:
         """Eq. 11 and 12: large returns are scaled down, and small ones never up."""
-        ordered = dream.returns.detach().sort().values
-        tail = len(ordered) // 20
-        self.return_range.lerp_(ordered[-1 - tail] - ordered[tail], RANGE_RATE)
+        is_real = dream.weight > 0  # not begun from filler; the others sort to the end
+        ordered = dream.returns.detach().masked_fill(~is_real, torch.inf).sort().values
+        tail = is_real.sum() // 20
+        low, high = ordered[torch.stack([tail, is_real.sum() - 1 - tail])].unbind()
+        self.return_range.lerp_(torch.where(is_real.any(), high - low, 0), RANGE_RATE)
         advantage = (dream.returns - dream.values) / self.return_range.clamp(min=1)
         if self.spec.continuous_size:
             return advantage

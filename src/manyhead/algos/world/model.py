@@ -81,14 +81,15 @@ class WorldModel(nn.Module):
         return torch.stack(states), torch.stack(samples)
 
     @torch.no_grad()
-    def forecast(self, view: Tensors, actions: Tensor, context: int) -> tuple[Tensors, Tensors]:
+    def forecast(
+        self, view: Tensors, actions: Tensor, context: int, memory: Tensor
+    ) -> tuple[Tensors, Tensors]:
         """What followed the first `context` observations, and what the actions alone foretell.
 
         `view` has (T + 1) × n rows, and `actions` is [T, n, ...]. Results are [T + 1 - context, n].
         """
         actions, count = self.as_vector(actions), actions.shape[1]
         shown = map_values(lambda rows: rows[: context * count], view)
-        memory = actions.new_zeros(count, self.rssm.memory_size)
         states = [self.rssm.follow(memory, shown, actions[: context - 1])[0][-1]]
         for action in actions[context - 1 :]:
             states.append(self.rssm.imagine(states[-1], action))

@@ -18,6 +18,7 @@ class Position(ABC):
 
     player: int = 0  # to move: 0 or 1
     result: float | None = None  # player 0's, once it is over; between two players, in [-1, 1]
+    total: float = 0.0  # paid so far, where that comes before the end
 
     @abstractmethod
     def moves(self) -> list[int]:
