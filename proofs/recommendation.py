@@ -52,7 +52,7 @@ class BeyondMyopic:
 
 class UnseenValue:
     def __str__(self) -> str:
-        return "Q of uniform actions less Q of the logged ones"
+        return "Q of uniform actions in logged states"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
         checkpoint = read_checkpoint(folder)
@@ -61,11 +61,8 @@ class UnseenValue:
         cql.load_state_dict(checkpoint["state_dict"])
         steps = cql.replayed(*cql.replay.read(*cql.replay.draw(10_000)))
         embeddings = [steps.now(critic.reader, acted=False) for critic in cql.critics.critics]
-        unseen, logged = (
-            cql.critics.value(embeddings, action, {}).mean()
-            for action in (2 * torch.rand_like(steps.action) - 1, steps.action)
-        )
-        return Verdict((unseen - logged).item())
+        unseen = 2 * torch.rand_like(steps.action) - 1
+        return Verdict(cql.critics.value(embeddings, unseen, {}).mean().item())
 
 
 class RisesWithTarget:

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -65,10 +67,16 @@ def split(overrides):
     return [part for item in overrides for part in item.split()]
 
 
+@cache
+def composed(*overrides):
+    """Hydra takes longer than most tests do."""
+    return compose(overrides)
+
+
 def config_of(*overrides, tiny=True):
     overrides = split(overrides)
     typed = [key_of(item) for item in overrides]
-    config = compose(["tuned=none", *overrides] if tiny else overrides)
+    config = deepcopy(composed(*["tuned=none"] * tiny, *overrides))
     present = flattened(config)
     for key, value in TINY.items():
         if tiny and key in present and key not in typed:
@@ -84,7 +92,10 @@ def run(folder, *overrides, tiny=True, listeners=()):
 
 def build(*overrides, tiny=True):
     """An algorithm, ready for `training_step`."""
-    config, typed = config_of(*overrides, tiny=tiny)
+    return build_from(*config_of(*overrides, tiny=tiny))
+
+
+def build_from(config, typed):
     adopt_shape(config, typed)
     algorithm = Run(config, RunFolder("unused"), typed, (), ExitStack()).algorithm
     adopt_weights(config, algorithm)

@@ -5,7 +5,7 @@ from contextlib import closing
 from copy import deepcopy
 
 import pytest
-from support import ROOT, build, config_of, env_for, in_process, iterate, run, toy
+from support import ROOT, build_from, config_of, env_for, in_process, iterate, run, toy
 
 from manyhead.cli.main import main
 from manyhead.errors import SettingError
@@ -28,8 +28,8 @@ COMPANY = {
 }
 
 
-def assert_trains(*overrides):
-    with closing(build(*overrides)) as algorithm:
+def assert_trains(config, typed):
+    with closing(build_from(config, typed)) as algorithm:
         iterate(algorithm, 2)
         assert algorithm.env_steps > 0
         assert all(value.isfinite().all() for value in algorithm.metrics.values())
@@ -41,7 +41,8 @@ def setting_for(algo, group, name):
     entry, choice = TABLE["algo"][algo], f"{group}={name}"
     parts = [f"algo={algo}", choice]
     if group == "exploration" and "box" not in TABLE["exploration"][name]:
-        parts.append(env_for(algo).replace("pendulum", "cartpole"))
+        offering = toy("Offering", obs="vector", action="discrete")
+        parts.append(env_for(algo).replace("pendulum", "cartpole").replace("env=point_goal", offering))
     elif "env=" not in COMPANY.get(choice, ""):
         parts.append(env_for(algo))
     if group == "measure" and "quantile" in entry["critic"]:
@@ -69,7 +70,7 @@ def test_every_piece_trains_or_is_refused_with_the_reason(algo, subtests):
         elif name not in ((default.get(group) or {}).get("name"), "ray"):
             with subtests.test(f"{group}={name}"):
                 small = "net.size=4 net.units=8" if name.startswith("rssm") else ""
-                assert_trains(setting_for(algo, group, name), alone(algo), small)
+                assert_trains(*config_of(setting_for(algo, group, name), alone(algo), small))
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +83,7 @@ def dataset_of(tmp_path_factory):
             run(folder / name, "algo=random steps=1", toy("Offering", obs=obs, action=action))
             main(["collect", str(folder / name), "--episodes", "3", "--dataset", f"{name}-v0"])
             made.add(name)
-        return f"dataset={name}-v0"
+        return f"{name}-v0"
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MINARI_DATASETS_PATH", str(folder / "minari"))
@@ -94,21 +95,21 @@ def test_every_kind_of_space_trains_or_is_refused(algo, dataset_of, subtests):
     actions = TABLE["algo"][algo]["actions"]
     usual = "discrete" if "discrete" in actions else "box"
     pairs = [("vector", action) for action in TABLE["actions"]]
-    pairs += [(obs, usual) for obs in OBSERVATIONS if obs != "vector"]
+    pairs += [(obs, usual) for obs in ("discrete", "image", "dict")]
+    pairs += [("masked", usual)] * (usual == "discrete")
     for obs, action in pairs:
         with subtests.test(f"{obs}, {action}"):
             spaces = {"obs": OBSERVATIONS[obs], "action": action}
-            overrides = [f"algo={algo}", toy("Offering", **spaces), in_process(algo), alone(algo)]
-            if obs == "masked" and action == "box":
-                continue
-            if "dataset" in config_of(f"algo={algo}")[0]:
-                overrides.append(dataset_of(**spaces))
+            config, typed = config_of(f"algo={algo}", toy("Offering"), in_process(algo), alone(algo))
+            config["env"]["kwargs"] = spaces
+            if "dataset" in config:
+                config["dataset"] = dataset_of(**spaces)
             is_served = TABLE["needs"].get(algo) in (None, "tasks")
             if is_served and action in actions and obs not in TABLE["unreadable"].get(algo, []):
-                assert_trains(*overrides)
+                assert_trains(config, typed)
             else:
                 with pytest.raises(SettingError):
-                    build(*overrides)
+                    build_from(config, typed)
 
 
 def test_the_manual_shows_the_same_table(capsys):

@@ -138,9 +138,9 @@ def test_the_critic_is_also_drawn_to_its_slow_copy():
 
 
 def test_the_slow_critic_moves_by_tau():
-    dreamer = warmed(V3, "algo.updates=1 algo.tau=0.25")
-    slow, fast = (list(c.parameters())[-1] for c in (dreamer.slow_critic, dreamer.critic))
-    before = slow.clone()
+    dreamer = warmed(V3, "algo.updates=1 algo.tau=0.25 algo.target_every_updates=1")
+    slow, fast = (next(c.parameters()) for c in (dreamer.slow_critic, dreamer.critic))
+    before = slow.add_(1).clone()
     iterate(dreamer, 1)
     assert torch.allclose(slow, before.lerp(fast, 0.25)) and not torch.equal(slow, before)
 

@@ -7,7 +7,7 @@ from support import assert_same, build, iterate, rows_of, run, toy
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from manyhead import load_policy
-from manyhead.algos.meta.dynamics import Dynamics
+from manyhead.algos.meta.dynamics import GOLDEN_RATIO, Dynamics
 from manyhead.algos.meta.family import Experience
 from manyhead.batch import map_values
 from manyhead.envs.tasks import PendulumMass, PointGoal
@@ -138,7 +138,9 @@ def test_models_learn_in_any_units_and_stop_early_on_noise():
     noise = torch.randn(400, 1)
     models, report = fitted(noise)
     assert report["model_epochs"] < 30
-    kept = models.errors(inputs[::5].expand(3, -1, -1), noise[::5]).mean()
+    held = torch.arange(400).double() * GOLDEN_RATIO % 1 < 0.2
+    assert all(0.1 < held[copy::5].float().mean() < 0.3 for copy in range(5))
+    kept = models.errors(inputs[held].expand(3, -1, -1), noise[held]).mean()
     assert kept.item() == pytest.approx(report["model_error"].item())
 
 

@@ -1,4 +1,4 @@
 # @package _global_
-steps: 500_000
+steps: 400_000
 env: {count: 16}
-algo: {learning_rate: 1.5e-3, gamma: 0.98, steps_per_env: 32}
+algo: {steps_per_env: 32, gamma: 0.995, normalize_advantage: true, entropy_coeff: 0.005}

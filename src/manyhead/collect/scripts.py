@@ -39,14 +39,15 @@ def swing_up(obs: np.ndarray) -> list[float]:
     return [-excess * math.copysign(1, speed)]
 
 
-def hang(obs: np.ndarray) -> list[float]:
-    return [-0.5 * obs[2]]
+def flail(obs: np.ndarray) -> list[float]:
+    """As good as uniform noise."""
+    return [1e4 * float(obs[2]) % 4 - 2]
 
 
 # The expert and the poor controller of each task.
 SCRIPTS: dict[str, tuple[Script, Script]] = {
     "CartPole-v1": (balance, topple),
-    "Pendulum-v1": (swing_up, hang),
+    "Pendulum-v1": (swing_up, flail),
 }
 
 

@@ -9,6 +9,7 @@ from hydra import compose as hydra_compose
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.config_source import ConfigSource
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
@@ -19,6 +20,12 @@ from manyhead.run.targets import locate
 TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
 TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwargs.positions")
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
+
+# Hydra reads `# @package` from the raw text, so an editor's byte-order mark would hide that line.
+_read_header = ConfigSource._get_header_dict
+ConfigSource._get_header_dict = staticmethod(  # type: ignore[method-assign]
+    lambda config_text: _read_header(config_text.removeprefix("\ufeff"))
+)
 
 
 def key_of(override: str) -> str:

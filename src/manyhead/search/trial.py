@@ -46,7 +46,8 @@ def _run_seeds(
     scores: list[float] = []
 
     def is_weak(index: int, row: Row, returns: list[float]) -> bool:
-        if search.max_seconds and row["time/seconds"] > search.max_seconds:
+        is_late = search.max_seconds and row["time/seconds"] > search.max_seconds
+        if is_late and row["env_steps"] < settings.steps:
             trial.set_user_attr("reason", f"slower than search.max_seconds={search.max_seconds:g}")
             return True
         if not returns:
