@@ -42,7 +42,9 @@ def setting_for(algo, group, name):
     parts = [f"algo={algo}", choice]
     if group == "exploration" and "box" not in TABLE["exploration"][name]:
         offering = toy("Offering", obs="vector", action="discrete")
-        parts.append(env_for(algo).replace("pendulum", "cartpole").replace("env=point_goal", offering))
+        parts.append(
+            env_for(algo).replace("pendulum", "cartpole").replace("env=point_goal", offering)
+        )
     elif "env=" not in COMPANY.get(choice, ""):
         parts.append(env_for(algo))
     if group == "measure" and "quantile" in entry["critic"]:
@@ -100,7 +102,9 @@ def test_every_kind_of_space_trains_or_is_refused(algo, dataset_of, subtests):
     for obs, action in pairs:
         with subtests.test(f"{obs}, {action}"):
             spaces = {"obs": OBSERVATIONS[obs], "action": action}
-            config, typed = config_of(f"algo={algo}", toy("Offering"), in_process(algo), alone(algo))
+            config, typed = config_of(
+                f"algo={algo}", toy("Offering"), in_process(algo), alone(algo)
+            )
             config["env"]["kwargs"] = spaces
             if "dataset" in config:
                 config["dataset"] = dataset_of(**spaces)

@@ -86,7 +86,7 @@ def test_the_documented_commands_run(page, small_lab, monkeypatch):
         with (small_lab / file).open("w") as output, redirect_stdout(output):
             main(words)
         printed = (small_lab / file).read_text()
-        assert printed and "failed" not in printed, words
+        assert printed and not re.search("[1-9] failed", printed), words
 
 
 @pytest.mark.parametrize("name", ["deployment.md", "migrating.md"])

@@ -1,5 +1,5 @@
 # @package _global_
-steps: 200_000
+steps: 140_000
 env: {count: 4}
 net: {sequence_length: 25, size: 32}
 actor: {hidden: [64, 64]}
