@@ -20,7 +20,7 @@ RUN_ON_PAGE = {"games.md": "algo=alpha_zero", "offline.md": "algo=ppo env=cartpo
 MY_MODULE = """
 import gymnasium as gym
 from toys import Aiming
-from manyhead.envs.two_step import parallel_env as MyParallelEnv
+from toy_teams import Relay as MyParallelEnv
 
 class MyEnv(Aiming):
     def __init__(self, mass=1):

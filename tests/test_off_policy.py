@@ -181,7 +181,7 @@ def test_only_td3_twins_the_critic_and_delays_the_actor(algo, critics, actor_ste
 
 
 def test_ddpg_moves_both_targets_by_tau():
-    algorithm = build("algo=ddpg algo.tau=0.25")
+    algorithm = build("algo=ddpg algo.tau=0.25 algo.target_every_updates=1")
     nn.utils.vector_to_parameters(torch.ones(9999), algorithm.source_weights)
     nn.utils.vector_to_parameters(torch.zeros(9999), algorithm.target_weights)
     algorithm.updates, algorithm.next_update = 1, lambda: lambda *_: ({}, None)

@@ -29,7 +29,7 @@ def is_alive(process):
 def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
     plan = "algo=impala env=cartpole collector.order=fixed steps=60000 checkpoint.every=5000 eval.every=0 eval.episodes=2"
     run(tmp_path / "inline", plan, "collector=inline", tiny=False)
-    folder = RunFolder(tmp_path / "ray")
+    folder, family = RunFolder(tmp_path / "ray"), []
     for number, arguments in (
         (signal.SIGKILL, [*plan.split(), "hydra.run.dir=ray"]),
         (signal.SIGTERM, ["resume=ray"]),
@@ -39,17 +39,18 @@ def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
         while (folder.last.exists() and folder.last.stat().st_mtime_ns) == saved:
             assert process.poll() is None, process.stdout.read()
             time.sleep(0.01)
-        family = psutil.Process(process.pid).children(recursive=True)
+        family += psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         process.wait(120)
-        deadline = time.monotonic() + 60
-        while any(map(is_alive, family)):
-            assert time.monotonic() < deadline, list(filter(is_alive, family))
-            time.sleep(0.1)
-        assert len(family) > 3
     assert process.returncode == 143 and read_checkpoint(folder.path)["env_steps"] < 60000
     resume(folder.path)
     assert_same_run(tmp_path / "inline", folder.path)
+    # Two of Ray's agents try for a minute to report a kill -9.
+    assert len(family) > 6
+    deadline = time.monotonic() + 120
+    while any(map(is_alive, family)):
+        assert time.monotonic() < deadline, list(filter(is_alive, family))
+        time.sleep(0.1)
 
 
 @pytest.fixture(scope="module")

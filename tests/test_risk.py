@@ -122,11 +122,10 @@ def test_off_policy_algorithms_gamble_only_when_neutral(algo, measure, expected)
     sharp = (
         "critic.hidden=[32,32] algo.learning_rate=0.01 algo.warmup=4000 buffer=uniform steps=12000"
     )
-    loss = "" if algo == "rainbow" else "critic.loss=l1 critic.quantile_count=20"
-    algorithm = iterate(
-        build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss),
-        120 if algo == "iqn" else 60,
-    )
+    # Each keeps its own loss where it has no fixed quantiles.
+    loss = "" if algo in ("rainbow", "iqn") else "critic.loss=l1 critic.quantile_count=20"
+    algorithm = build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss)
+    iterate(algorithm, 60)
     assert algorithm.collector.collect(1, "best")[0].action.unique().tolist() == [expected]
 
 

@@ -25,11 +25,6 @@ def offline_ray() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
         switches = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        # After kill -9, Ray's agents would otherwise seek their head for over a minute.
-        switches |= {
-            "RAY_py_gcs_connect_timeout_s": "5",
-            "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
-        }
         # Python finds packages installed for the user under the home folder.
         user_base = os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local"))
         with patch.dict(os.environ, switches | {"HOME": home, "PYTHONUSERBASE": user_base}):

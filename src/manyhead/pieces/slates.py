@@ -51,6 +51,8 @@ class Outlook(NamedTuple):
 class SlateActor(Actor):
     """Two networks judge every item: how likely a click on it is, and what that is worth."""
 
+    input: ItemReader
+
     def __init__(
         self, spec: Spec, pieces: Pieces, *, hidden: list[Count], activation: Activation
     ) -> None:
