@@ -41,7 +41,8 @@ def replay_growth() -> Iterator[str]:
 
 
 def copies_growth() -> Iterator[str]:
-    counts, speeds = (1, 4, 16, 64, 256, 1024, 4096), []
+    counts = (1, 4, 16, 64, 256, 1024, 4096)
+    speeds: dict[str, list[float]] = {"Collecting": [], "With learning": []}
     for count in counts:
         overrides = f"algo=ppo env=pendulum tuned=none env.count={count} algo.steps_per_env=32"
         with ExitStack() as stack:
@@ -49,8 +50,11 @@ def copies_growth() -> Iterator[str]:
                 [*overrides.split(), "compile=false", f"algo.batch_count={max(1, count // 128)}"],
                 stack,
             )
-            seconds = sorted(timeit.repeat(algorithm.training_step, number=1, repeat=3))[1]
-        speeds.append(32 * count / seconds)
+            for row, work in zip(
+                speeds.values(), (algorithm.work, algorithm.training_step), strict=True
+            ):
+                row.append(32 * count / sorted(timeit.repeat(work, number=1, repeat=3))[1])
     yield f"| Copies | {' | '.join(f'{count:,}' for count in counts)} |"
     yield "|---|" + "--:|" * len(counts)
-    yield f"| Steps/s | {' | '.join(f'{speed:,.0f}' for speed in speeds)} |"
+    for name, row in speeds.items():
+        yield f"| {name} | {' | '.join(f'{speed:,.0f}' for speed in row)} |"

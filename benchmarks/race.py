@@ -71,6 +71,14 @@ def against_peers(more: Sequence[str] = ()) -> Iterator[str]:
         yield f"| {name} | {' | '.join(cells)} | {floor:,.0f} | {ours / floor:.0%} |"
 
 
+def precision_speed() -> Iterator[str]:
+    yield from ("| Workload | Steps/s by default | In float32 | Ratio |", "|---|--:|--:|--:|")
+    for name in ("SAC, Pendulum", "DQN, CartPole"):
+        variants = ((), ("precision=float32",))
+        auto, full = medians([Contestant("manyhead", name, THREADS[-1], *v) for v in variants])
+        yield f"| {name} | {auto:,.0f} | {full:,.0f} | {auto / full:.2f} |"
+
+
 def quantile_speed() -> Iterator[str]:
     variants = {"PPO": (), "DPPO, 200 quantiles": ("algo=dppo", "critic.quantile_count=200")}
     speeds = medians([Contestant("manyhead", "PPO, HalfCheetah", 1, *v) for v in variants.values()])

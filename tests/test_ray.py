@@ -9,7 +9,7 @@ import psutil
 import pytest
 from support import assert_same_run, build, command, iterate, run, start, toy
 
-from manyhead.collect.ray_session import offline_ray
+from manyhead.collect.ray_session import offline_ray, ray_session
 from manyhead.errors import TeamError
 from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.folder import RunFolder
@@ -51,6 +51,15 @@ def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
     while any(map(is_alive, family)):
         assert time.monotonic() < deadline, list(filter(is_alive, family))
         time.sleep(0.1)
+
+
+def test_one_process_can_start_ray_twice():
+    for _ in range(2):  # as the jobs of a grid do
+        with ray_session(None, 1):
+            import ray
+
+            assert ray.get(ray.put(7)) == 7
+        assert not ray.is_initialized()
 
 
 @pytest.fixture(scope="module")

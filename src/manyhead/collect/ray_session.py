@@ -1,5 +1,6 @@
 """Starting or joining Ray. Imports neither Ray nor torch until it must."""
 
+import atexit
 import logging
 import os
 import signal
@@ -7,12 +8,22 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from manyhead.errors import SettingError
 from manyhead.extras import require_extra
+
+
+@cache
+def _home() -> tempfile.TemporaryDirectory[str]:
+    """One for the process: Ray writes its token there once, and every later Ray needs it."""
+    home = tempfile.TemporaryDirectory()
+    atexit.register(home.cleanup)
+    (Path(home.name) / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return home
 
 
 @contextmanager
@@ -22,13 +33,11 @@ def offline_ray() -> Iterator[None]:
     Even with usage statistics off, Ray asks cloud metadata addresses who it runs on, unless its
     home folder has a cluster config. It reads the loopback switch when it is first imported.
     """
-    with tempfile.TemporaryDirectory() as home:
-        (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n")
-        switches = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        # Python finds packages installed for the user under the home folder.
-        user_base = os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local"))
-        with patch.dict(os.environ, switches | {"HOME": home, "PYTHONUSERBASE": user_base}):
-            yield
+    switches = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    # Python finds packages installed for the user under the home folder.
+    user_base = os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local"))
+    with patch.dict(os.environ, switches | {"HOME": _home().name, "PYTHONUSERBASE": user_base}):
+        yield
 
 
 @contextmanager

@@ -168,9 +168,8 @@ class ImplicitCritic(QuantileCritic):
     def build(self) -> None:
         self.features = MLP(self.width, self.hidden[: self.feature_layers], self.activation)
         for name, weight in self.features.named_parameters():
-            if name.endswith(
-                "bias"
-            ):  # a constant observation reads as 0, and would hide τ for good
+            # A constant observation reads as 0, and would hide τ for good.
+            if name.endswith("bias"):
                 nn.init.constant_(weight, 0.1)
         self.width, self.hidden = self.features.width, self.hidden[self.feature_layers :]
         frequencies = math.pi * torch.arange(self.cosine_count)

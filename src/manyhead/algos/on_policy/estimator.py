@@ -19,6 +19,7 @@ from manyhead.pieces.policy import Policy
 
 Advantage = Literal["influence", "published"]
 MOST_ROWS = 65_536  # estimated at once, which bounds the memory for [rows, atoms] tables
+MOST_ATOMS = 2**21  # in one part of a loss; larger tables take fresh pages from the system
 
 
 class Estimator(nn.Module):
@@ -109,10 +110,11 @@ class Estimator(nn.Module):
     def loss(self, view: Tensors, data: Tensors) -> tuple[Tensor, Tensor]:
         """The critic's loss and value for each row."""
         embedding, _ = self.critic.reader.forward(view, data.get(CRITIC_MEMORY), data["first"])
-        if len(embedding) <= MOST_ROWS:
+        rows = min(MOST_ROWS, MOST_ATOMS // data["target"].shape[-1])
+        if len(embedding) <= rows:
             return self._loss(embedding, data["target"])
         # In parts, each recomputed for its gradient, so that one part's tables exist at a time.
-        parts = zip(embedding.split(MOST_ROWS), data["target"].split(MOST_ROWS), strict=True)
+        parts = zip(embedding.split(rows), data["target"].split(rows), strict=True)
         results = [checkpoint(self._loss, *part, use_reentrant=False) for part in parts]
         losses, values = zip(*results, strict=True)
         return torch.cat(losses), torch.cat(values)
