@@ -23,9 +23,8 @@ class _Actor:
         self.worker: Worker | None = None
 
     def call(self, method: str, arguments: bytes) -> bytes:
-        self.worker = self.worker or Worker(
-            *unpack(self.recipe)
-        )  # here, so its errors are a call's
+        # Built here, so that its errors are a call's.
+        self.worker = self.worker or Worker(*unpack(self.recipe))
         return pack(getattr(self.worker, method)(*unpack(arguments)))
 
 

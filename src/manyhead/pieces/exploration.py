@@ -142,9 +142,8 @@ class Gaussian(Exploration):
             log_std = (self.head.forward(preference.features) + self.start).clamp(*self.bounds)
         else:
             assert self.change is not None
-            free = (
-                self.change + self.start
-            )  # keeps its gradient at a bound, or it would stick there
+            # It keeps its gradient at a bound, or it would stick there.
+            free = self.change + self.start
             log_std = free + (free.clamp(*self.bounds) - free).detach()
         return Normal(preference.mean, log_std, self.squash, self.tanh_epsilon)
 
