@@ -57,6 +57,14 @@ def test_the_inner_kl_penalty_adds_the_drift_from_the_policy_that_acted():
     assert torch.allclose(loss, metrics["policy_loss"] + 7 * metrics["inner_kl"])
 
 
+def test_the_bounds_penalty_is_the_squared_overshoot_of_the_unadapted_mean():
+    maml = build(MAML, "algo.inner_kl_penalty=0 algo.bounds_coeff=7")
+    maml.policy.actor.output.weight.data.zero_()
+    maml.policy.actor.output.bias.data = torch.tensor([-3, 0.5])
+    loss, metrics = maml.meta_loss(maml.work().data[0])
+    assert (loss - metrics["policy_loss"]).item() == pytest.approx(7 * 2**2)
+
+
 def test_a_tasks_step_is_the_one_that_it_would_take_alone():
     maml = build(MAML, "env.count=6 algo.copies_per_task=2")
     family, before = maml.family, maml.work().data[0][0]

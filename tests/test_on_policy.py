@@ -110,6 +110,19 @@ def test_the_kl_penalty_pulls_back_and_adapts():
         assert algorithm.penalty_factor == factor
 
 
+@pytest.mark.parametrize(("mean", "penalty"), [(0.5, 0), (3, 28), (-2, 7)])
+def test_the_bounds_penalty_is_the_squared_overshoot_of_the_mean(mean, penalty):
+    def first_loss(coeff):
+        algorithm = build(f"algo=ppo env=pendulum algo.bounds_coeff={coeff}")
+        algorithm.policy.actor.output.weight.data.zero_()
+        algorithm.policy.actor.output.bias.data.fill_(mean)
+        losses = capture_loss(algorithm)
+        iterate(algorithm, 1)
+        return losses[0].item()
+
+    assert first_loss(7) - first_loss(0) == pytest.approx(penalty, abs=1e-4)
+
+
 def test_ppo_takes_epochs_times_batch_count_steps():
     assert iterate(build("algo=ppo algo.epochs=3 algo.batch_count=4"), 1).optimizer.steps == 12
 

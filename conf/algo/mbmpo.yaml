@@ -9,6 +9,7 @@ algo:
   name: mbmpo
   steps_per_env: 400
   inner_learning_rate: 0.01
+  bounds_coeff: 0.02
   model_count: 5
   model_hidden: [128, 128]
   model_learning_rate: 2.0e-3

@@ -134,3 +134,11 @@ class Mixed:
 
 # `kl_from(old)` is KL(old ‖ self), where `old` holds an earlier distribution's `parameters()`.
 Distribution = Normal | Choices | Mixed
+
+
+def overshoot(distribution: Distribution) -> Tensor:
+    """Each row's squared distance of the mean from [-1, 1].
+
+    Far outside, every sample is clipped to the same action, and no gradient leads back.
+    """
+    return (distribution.parameters()["mean"].abs() - 1).relu().square().sum(-1)

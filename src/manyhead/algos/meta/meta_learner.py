@@ -10,7 +10,9 @@ from torch import Tensor
 from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.meta.family import Experience, Family, FamilyCollector, Weights
 from manyhead.batch import Batch, Tensors, map_values
+from manyhead.envs.actions import require_bounds
 from manyhead.ops.adam import Adam
+from manyhead.ops.distributions import overshoot
 from manyhead.ops.streams import derive_seed
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, Whole
 
@@ -21,6 +23,7 @@ class MetaLearner(Algorithm):
     inner_learning_rate: Positive
     first_order: bool  # treat the inner gradient as a constant
     inner_kl_penalty: NonNegative  # keeps the unadapted policy near the one that acted
+    bounds_coeff: NonNegative  # as in PPO, on the unadapted policy
     epochs: Count
     clip_ratio: Positive
     learning_rate: Positive
@@ -32,6 +35,8 @@ class MetaLearner(Algorithm):
     collector: FamilyCollector = field(init=False)
 
     def build(self) -> None:
+        if self.bounds_coeff:
+            require_bounds(self.spec, "algo.bounds_coeff")
         family = Family(self.policy)
         self.collector = FamilyCollector(self.task.env, family, derive_seed(self.task.seed, "env"))
         self.graphs.clear()
@@ -68,6 +73,10 @@ class MetaLearner(Algorithm):
         clipped = ratio.clamp(1 - self.clip_ratio, 1 + self.clip_ratio)
         loss = -(torch.min(ratio * advantage, clipped * advantage) * weight).mean()
         metrics = {"policy_loss": loss, "inner_kl": drift, "kl": (divergence * weight).mean()}
+        if self.bounds_coeff and self.spec.continuous_size:
+            view = map_values(lambda rows: rows.flatten(0, 1), last.view)
+            excess = overshoot(self.policy.distribution(view, None, None))
+            loss = loss + self.bounds_coeff * (excess * weight.flatten()).mean()
         return loss + self.inner_kl_penalty * drift, map_values(Tensor.detach, metrics)
 
     def improve(self, stages: Sequence[Experience]) -> Tensors:

@@ -11,6 +11,7 @@ from manyhead.algos.on_policy.rollout import Rollout, sequence_length
 from manyhead.batch import Tensors, map_values
 from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
+from manyhead.ops.distributions import overshoot
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Count, NonNegative, Positive
 
@@ -90,9 +91,7 @@ class PPO(A2C):
         if self.kl_penalty:
             loss = loss + self.kl_penalty * self.penalty_factor * means["kl"]  # eq. 8
         if self.bounds_coeff and self.spec.continuous_size:
-            # Far outside, every sample is clipped to the same action, and nothing leads back.
-            excess = (distribution.parameters()["mean"].abs() - 1).relu()
-            loss = loss + self.bounds_coeff * (excess.square().sum(-1) * data["weight"]).mean()
+            loss = loss + self.bounds_coeff * (overshoot(distribution) * data["weight"]).mean()
         self.adapt_rate(means["kl"].detach())
         self.optimizer.minimize(loss)
         return (map_values(lambda mean: mean.detach(), means),)
