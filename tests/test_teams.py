@@ -79,6 +79,11 @@ def test_the_mix_never_falls_as_a_utility_rises_and_depends_on_the_state():
     assert not torch.allclose(mixer(utilities, state), mixer(utilities, -state))
 
 
+def test_a_far_off_state_cannot_blow_the_mix_up():
+    mixer, utilities = MonotonicMixer(3, 4, 32), torch.ones(500, 3)
+    assert mixer(utilities, 1000 * torch.randn(500, 4)).abs().max() < 10
+
+
 @pytest.mark.parametrize(("mixer", "best"), [("qmix", 8), ("vdn", 7)])
 def test_only_a_nonlinear_mix_finds_the_joint_optimum(tmp_path, mixer, best):
     result = run(tmp_path, f"algo=qmix env=two_step algo.mixer={mixer} steps=6000", tiny=False)
