@@ -1,4 +1,6 @@
 # @package _global_
-env: {count: 16}
+net: {normalize: false}
 critic: {hidden: [128, 128]}
-algo: {steps_per_env: 4, updates: 8, batch_size: 128, learning_rate: 1.5e-3, target_every_updates: 50}
+exploration: {end: 0.1, decay_steps: 12_000}
+buffer: {capacity: 50_000}
+algo: {updates: 16, batch_size: 128, learning_rate: 1.0e-3, target_every_updates: 200}

@@ -1,4 +1,6 @@
 # @package _global_
+# Steering the cart home takes a very slight lean, so the model must be precise and settle early.
 defaults: [/tuned/small_dreamer_v3, _self_]
 steps: 30_000
-algo: {schedule: linear}
+net: {normalize: false}
+algo: {schedule: linear, learning_rate: 1.0e-3, observation_weight: 100, start_every: 1}

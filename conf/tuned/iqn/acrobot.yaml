@@ -1,4 +1,4 @@
 # @package _global_
 defaults: [/tuned/dqn/acrobot, _self_]
-critic: {hidden: [64, 64], acting_count: 8, kappa: 10}
-algo: {batch_size: 64, n_step: 3}
+critic: {feature_layers: 2, cosine_count: 16, quantile_count: 4, target_count: 4, acting_count: 4, kappa: 10}
+algo: {updates: 12}
