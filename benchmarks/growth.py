@@ -46,7 +46,7 @@ def copies_growth() -> Iterator[str]:
     for count in counts:
         overrides = f"algo=ppo env=pendulum tuned=none env.count={count} algo.steps_per_env=32"
         with ExitStack() as stack:
-            algorithm = build(
+            algorithm: Any = build(
                 [*overrides.split(), "compile=false", f"algo.batch_count={max(1, count // 128)}"],
                 stack,
             )
