@@ -62,6 +62,15 @@ def test_targets_are_the_visits_and_each_movers_own_discounted_result():
     assert set((3 * zero.store.columns["shares"][rows]).round(4).flat) <= {0, 1, 2, 3}
 
 
+@pytest.mark.parametrize(("move", "value"), [(2, 1.0), (8, -0.25)], ids=["wins", "goes on"])
+def test_search_discounts_a_move_as_the_targets_do(monkeypatch, move, value):
+    zero = build("algo=alpha_zero algo.gamma=0.5 algo.simulations=1 algo.noise_share=0")
+    judged = 20 * torch.eye(9)[move][None], torch.tensor([0.5])
+    monkeypatch.setattr(zero.policy.actor, "judge", lambda _: judged)
+    analysis = zero.search.analyse([after(zero.rules, 0, 3, 1, 4)])
+    assert analysis.values[analysis.moves == move].tolist() == [value]
+
+
 def test_returns_are_ranked_against_a_quantile_of_recent_ones():
     zero = build("algo=alpha_zero", LAKE)
     ranks = zero.ranked(torch.arange(9.0), torch.ones(9, dtype=torch.bool))

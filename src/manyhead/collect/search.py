@@ -107,6 +107,7 @@ class _Trees:
         unfinished = (leaves == new_node) & ~self.is_over[:, new_node]
         self._evaluate(np.flatnonzero(unfinished).tolist(), new_node)
         value = self.values[self.games, leaves]
+        value[unfinished] *= self.search.gamma  # as in the targets: only a last move counts in full
         for edges in reversed(path):
             games, nodes, _ = edges
             self.visits[edges] += 1
