@@ -30,6 +30,20 @@ def test_compiled_and_eager_updates_agree(overrides):
 
 
 @needs_compiler
+def test_bfloat16_rounds_large_products_in_updates_and_never_in_acting():
+    algorithm = build("algo=sac compile=true precision=bfloat16")
+    assert {graph.halved for graph in algorithm.collector.graphs} == {False}
+    assert any(graph.halved for graph in algorithm.graphs)
+    product = algorithm.graph(lambda x: (x @ x, x[:8] @ x))
+    algorithm.compile_graphs("bfloat16")
+    x = torch.randn(128, 128)
+    large, small = product(x)
+    assert torch.equal(large, large.bfloat16().float())
+    torch.testing.assert_close(large, x @ x, atol=0.2, rtol=0.01)
+    torch.testing.assert_close(small, x[:8] @ x, atol=1e-4, rtol=1e-4)
+
+
+@needs_compiler
 def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
     overrides = "algo=sac compile=true checkpoint.every=72"
     run(tmp_path / "whole", overrides)
