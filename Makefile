@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := mujoco,box2d,atari,minatar,offline,teams,games,chess,ray,launchers,video,export,tensorboard,dashboard,dev
 
-.PHONY: train test setup lint results bench
+.PHONY: train test setup lint results results-check bench
 
 train: .venv/core.stamp
 	$(BIN)/python train.py algo=dppo env=pendulum
@@ -20,7 +20,11 @@ lint: setup
 
 # ONLY=ppo reruns the proofs whose names match; finished runs are kept.
 results: setup
-	$(BIN)/python -m proofs $(ONLY)
+	$(BIN)/python -m proofs "$(ONLY)"
+
+# Lists the rows of docs/results.md that are stale or missing, and trains nothing.
+results-check: setup
+	$(BIN)/python -m proofs --check "$(ONLY)"
 
 # ONLY=peers reruns one table. The peers get an environment of their own.
 bench: setup .venv-peers/stamp

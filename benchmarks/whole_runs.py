@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.race import PEERS_PYTHON, ROOT
-from proofs.catalog import SEEDS
+from proofs.digests import derived_seeds
 from proofs.judge import Return
 
 
@@ -39,7 +39,7 @@ def train(overrides: str, folder: str) -> Cost:
 def time_to_solved() -> Iterator[str]:
     seconds: dict[str, list[float]] = {"SB3": [], "ppo": [], "dppo": []}
     scores: dict[str, list[float]] = {"ppo": [], "dppo": []}
-    for seed in SEEDS:
+    for seed in derived_seeds("algo=dppo env=pendulum", 3):
         seconds["SB3"].append(
             measure(PEERS_PYTHON, ROOT / "benchmarks/zoo_pendulum.py", seed, 1).seconds
         )

@@ -1,23 +1,12 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
-from dataclasses import dataclass
-
 from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
-from proofs.judge import GapClosed, Judge, Lead, Return
+from proofs.judge import GapClosed, Lead, Return
 from proofs.models import Adapted, Forecast
+from proofs.proof import Proof
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
+from proofs.rules import MedianSeed, NearlyEverySeed
 from proofs.teams import TeamReturn, knowing_the_goal, spread_out
-
-SEEDS = (101, 102, 103)  # presets are tuned on seeds below 100
-
-
-@dataclass(frozen=True)
-class Proof:
-    overrides: str
-    bar: float
-    judge: Judge = Return()
-    under: bool = False  # the score must stay below the bar
-    of_median: bool = False  # the bar is for the median seed, not for each
 
 
 def _risky(env: str) -> list[Proof]:
@@ -28,19 +17,24 @@ def _risky(env: str) -> list[Proof]:
     cautious, neutral = (0.3, Return("worst tenth", 1000)), (2.66, Return("mean", 1000))
     conditioned = f"algo=dppo env={env} measure=conditioned_cvar"
     return [
-        Proof(f"algo=dppo env={env} measure=cvar measure.level=0.1", *cautious),
+        Proof(
+            f"algo=dppo env={env} measure=cvar measure.level=0.1", *cautious, control="measure=mean"
+        ),
         Proof(f"algo=dppo env={env}", *neutral),
         Proof(
             f"algo=dppo env={env} measure=var measure.level=0.9",
             7.2,
             Return("90th percentile", 1000),
+            control="measure=mean",
         ),
         Proof(conditioned, 0.3, Return("worst tenth", 1000, risk_level=0.1)),
         Proof(conditioned, 2.66, Return("mean", 1000, risk_level=1.0)),
         *(
-            Proof(f"algo={algo} env={env} {measure}", *objective)
+            Proof(
+                f"algo={algo} env={env} measure={measure}", *objective, control=f"measure={other}"
+            )
             for algo in ("iqn", "sac critic=quantile")
-            for measure, objective in (("measure=cvar", cautious), ("measure=mean", neutral))
+            for measure, objective, other in (("cvar", cautious, "mean"), ("mean", neutral, "cvar"))
             if env == "risky"
         ),
     ]
@@ -49,18 +43,43 @@ def _risky(env: str) -> list[Proof]:
 BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
 GREEDY = "algo=bandit_linucb env=wheel_bandit exploration.scale=0"
 SELF_PLAY = "algo=alpha_star env=kuhn_poker tuned=self_play_kuhn_poker"
-PROOFS = [
-    *(
-        Proof(f"algo={algo} env=pendulum{noise}", -200)
-        for algo in ("dppo", "ppo")
-        for noise in ("", " exploration=gsde")
-    ),
+MAIN_JOB = [
+    Proof(f"algo={algo} env=pendulum", -200, Return(episodes=200), rule=NearlyEverySeed())
+    for algo in ("dppo", "ppo")
+]
+DEFAULTS = [
+    Proof(f"algo={algo} env=gym env.id={env} steps={steps}", bar, rule=MedianSeed())
+    for algos, env, bar, steps in (
+        ("ppo dppo", "Pendulum-v1", -200, 300_000),
+        ("ppo dppo", "Acrobot-v1", -90, 200_000),
+        ("ppo dppo", "LunarLander-v3", 200, 500_000),
+        ("ppo dppo", "BipedalWalker-v3", 230, 1_000_000),
+        ("ppo dppo", "Hopper-v5", 2200, 1_000_000),
+        ("ppo dppo", "HalfCheetah-v5", 4500, 1_000_000),
+        ("sac tqc", "Pendulum-v1", -200, 15_000),
+        ("sac tqc", "Hopper-v5", 1000, 100_000),
+        ("sac tqc", "HalfCheetah-v5", 5000, 100_000),
+        ("dqn iqn", "Acrobot-v1", -90, 100_000),
+        ("dqn iqn", "LunarLander-v3", 150, 200_000),
+    )
+    for algo in algos.split()
+]
+ALGORITHMS = [
+    *(Proof(f"algo={algo} env=pendulum exploration=gsde", -200) for algo in ("dppo", "ppo")),
     *(Proof(f"algo={algo} env=cartpole", 475) for algo in ("ppo", "dppo", "a2c", "pg")),
-    Proof("algo=ppo env=cartpole_masked net=lstm", 475),
+    Proof("algo=ppo env=cartpole_masked net=lstm", 475, control="net=auto"),
     *_risky("risky"),
     *_risky("risky_delayed"),
+    Proof(
+        "algo=sac critic=quantile env=speeding measure=cvar measure.level=0.1",
+        4,
+        Return("worst tenth", 1000),
+        control="measure=mean",
+    ),
     *(Proof(f"algo={algo} env=pendulum", -200) for algo in ("sac", "tqc", "td3", "ddpg")),
-    Proof("algo=sac env=mountaincar_continuous exploration=gsde", 90),
+    Proof(
+        "algo=sac env=mountaincar_continuous exploration=gsde", 90, control="exploration=gaussian"
+    ),
     *(
         Proof(f"algo={algo} env=cartpole", 475)
         for algo in ("simple_q", "dqn", "qrdqn", "iqn", "rainbow", "sac")
@@ -68,11 +87,14 @@ PROOFS = [
     # Wide and compiled, so in bfloat16 where the processor has it.
     Proof("algo=sac env=pendulum tuned=none steps=12000 algo.learning_rate=1e-3", -200),
     Proof("algo=dqn env=cartpole critic.hidden=[256,256] algo.learning_rate=5e-4", 475),
-    Proof("algo=r2d2 env=recall", 0.95),
-    Proof("algo=r2d2 env=recall net=auto", 0.7, under=True),
-    Proof("algo=rnnsac env=recall", 0.95),
-    Proof("algo=rnnsac env=recall env.kwargs.continuous=true", 0.95),
-    Proof("algo=rnnsac env=recall net=auto", 0.7, under=True),
+    *(
+        Proof(f"algo={algo} env=recall{variant}", 0.95, control="net=auto", control_bar=0.7)
+        for algo, variant in (
+            ("r2d2", ""),
+            ("rnnsac", ""),
+            ("rnnsac", " env.kwargs.continuous=true"),
+        )
+    ),
     Proof("algo=iqn env=minatar_breakout", 3),
     *(
         Proof(f"algo={algo} env=cartpole", 475)
@@ -103,8 +125,7 @@ PROOFS = [
         )
     ),
     Proof("algo=slate_q env=slate", 0.8, BeyondMyopic()),
-    Proof("algo=qmix env=two_step", 8, TeamReturn()),
-    Proof("algo=qmix env=two_step algo.mixer=vdn", 7.5, TeamReturn(), under=True),
+    Proof("algo=qmix env=two_step", 8, TeamReturn(), control="algo.mixer=vdn", control_bar=7.5),
     Proof("algo=qmix env=spread", 0.5, TeamReturn(spread_out)),
     Proof("algo=maddpg env=speaker_listener", 0.5, TeamReturn(knowing_the_goal, from_muted=True)),
     Proof("algo=alpha_zero env=tictactoe", 1, LossesToPerfectPlay(), under=True),
@@ -133,7 +154,7 @@ PROOFS = [
     ),
     Proof("algo=mbmpo env=pendulum", -300),
     *(
-        Proof(f"algo={algo} env={env}", bar, of_median=True)
+        Proof(f"algo={algo} env={env}", bar, rule=MedianSeed())
         for algos, env, bar in (
             ("ppo dppo", "halfcheetah", 5200),
             ("ppo", "hopper", 2400),
@@ -144,3 +165,5 @@ PROOFS = [
         for algo in algos.split()
     ),
 ]
+TABLES = {"main job": MAIN_JOB, "defaults": DEFAULTS, "algorithms": ALGORITHMS}
+PROOFS = [proof for table in TABLES.values() for proof in table]

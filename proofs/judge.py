@@ -1,5 +1,6 @@
 """Scoring a run as a user would: through `load_policy`, in plain Gymnasium environments."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -8,11 +9,13 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from filelock import FileLock
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from manyhead import load_policy
 from manyhead.run.build import build_env_maker
-from proofs.runs import trained
+from proofs.digests import code_digest, digest
+from proofs.runs import RUNS, trained
 
 FIRST_EPISODE_SEED = 1_000_000
 AT_ONCE = 100
@@ -75,16 +78,22 @@ class Return:
         policy = load_policy(folder, self.risk_level, self.target_return)
         envs = [plain_env(policy.config) for _ in range(AT_ONCE)]
         uniform = gym.vector.utils.batch_space(envs[0].action_space, AT_ONCE)
-        uniform.seed(seed)
-        starts = range(
-            FIRST_EPISODE_SEED * seed, FIRST_EPISODE_SEED * seed + self.episodes, AT_ONCE
-        )
+        uniform.seed(0)
 
-        def score(predict: Callable[..., Any]) -> float:
+        def score(predict: Callable[..., Any], first_seed: int) -> float:
+            starts = range(first_seed, first_seed + self.episodes, AT_ONCE)
             returns = np.concatenate([play(envs, predict, start) for start in starts])
             return float(STATISTICS[self.statistic](returns))
 
-        return Verdict(score(policy.predict), score(lambda *_: (uniform.sample(), None)))
+        # Uniform play takes as long as the policy's, so all runs on a task share one score.
+        task = [policy.config["env"][key] for key in ("id", "kwargs", "wrappers")]
+        kept = RUNS / f"uniform-{digest([task, self.statistic, self.episodes, code_digest()])}.json"
+        with FileLock(kept.with_suffix(".lock")):
+            if not kept.exists():
+                kept.write_text(json.dumps(score(lambda *_: (uniform.sample(), None), 0)))
+        return Verdict(
+            score(policy.predict, FIRST_EPISODE_SEED * seed), json.loads(kept.read_text())
+        )
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Forecast:
         }
         checkpoint["config"]["env"]["count"], checkpoint["config"]["seed"] = (
             200,
-            FIRST_EPISODE_SEED * seed,
+            FIRST_EPISODE_SEED + seed,
         )
         dreamer = assemble(checkpoint["config"])
         assert isinstance(dreamer, Dreamer)

@@ -9,13 +9,16 @@ from pathlib import Path
 from filelock import FileLock
 
 from manyhead.cli.main import main as manyhead
+from proofs.digests import code_digest, config_digest
 
 ROOT = Path(__file__).parents[1]
+RUNS = ROOT / "outputs" / "proofs"
 
 
 def trained(overrides: str, seed: int) -> Path:
-    """The run's folder."""
-    folder = ROOT / "outputs" / "proofs" / re.sub(r"\W+", "-", overrides) / str(seed)
+    """The run's folder. Its path has both digests, so a run of other code is never reused."""
+    folder = RUNS / re.sub(r"\W+", "-", overrides) / f"{config_digest(overrides)}-{code_digest()}"
+    folder /= str(seed)
     result, fresh = folder / "result.json", [*overrides.split(), f"seed={seed}"]
     with FileLock(folder.with_suffix(".lock")):  # several proofs may share a control
         if not (result.exists() and json.loads(result.read_text())["status"] == "finished"):

@@ -1,27 +1,23 @@
-"""Judging a run once, and keeping the verdicts beside it."""
+"""Judging a run once, and keeping the verdict beside it."""
 
 import json
 
 import torch
 
-from proofs.catalog import PROOFS, Proof
-from proofs.runs import trained
+from proofs.digests import code_digest, digest
+from proofs.judge import Judge
+from proofs.rules import Outcome
+from proofs.runs import ROOT, trained
 
 
-def name_of(proof: Proof) -> str:
-    return f"`{proof.overrides}` | {proof.judge}"
-
-
-def verdicts_on(overrides: str, seed: int) -> dict[str, dict[str, float]]:
-    """Of each proof that uses this run."""
+def outcome_of(overrides: str, seed: int, judge: Judge, claim: str) -> Outcome:
+    """`claim` is the digest of the proof. A change to it or to the judges' code judges afresh."""
     folder = trained(overrides, seed)
-    result, kept = json.loads((folder / "result.json").read_text()), folder / "verdicts.json"
-    cost = {"steps": result["env_steps"], "seconds": result["seconds"]}
-    verdicts = json.loads(kept.read_text()) if kept.exists() else {}
-    torch.set_num_threads(1)
-    for proof in PROOFS:
-        if proof.overrides == overrides and name_of(proof) not in verdicts:
-            torch.manual_seed(seed)
-            verdicts[name_of(proof)] = proof.judge(folder, seed)._asdict() | cost
-            kept.write_text(json.dumps(verdicts))
-    return verdicts
+    kept = folder / f"verdict-{digest([claim, code_digest(ROOT / 'proofs')])}.json"
+    if not kept.exists():
+        result = json.loads((folder / "result.json").read_text())
+        torch.set_num_threads(1)
+        torch.manual_seed(seed)
+        cost = {"steps": result["env_steps"], "seconds": result["seconds"]}
+        kept.write_text(json.dumps(judge(folder, seed)._asdict() | cost))
+    return json.loads(kept.read_text())

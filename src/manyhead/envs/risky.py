@@ -1,4 +1,4 @@
-"""A small task whose best policy depends on the attitude to risk."""
+"""Small tasks whose best policy depends on the attitude to risk."""
 
 from typing import Any
 
@@ -49,3 +49,23 @@ class RiskyRoutes(gym.Env):
         if self.time:
             obs[self.LENGTH + 1 + self.route] = 1
         return obs
+
+
+class Speeding(gym.Env):
+    """Ten steps that each pay the speed, from 0 to 1. Above 0.5, a step may also cost 6.
+
+    Full speed has the best mean, 7. A speed of 0.5 has the best worst tenth, 5.
+    """
+
+    observation_space, action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Box(0, 1, (1,))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.time = 0
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self.time += 1
+        crashed = self.np_random.random() < 0.1 * (action[0] - 0.5)
+        obs = np.array([self.time / 10], np.float32)
+        return obs, float(action[0]) - 6 * crashed, self.time == 10, False, {}

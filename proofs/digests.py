@@ -1,0 +1,61 @@
+"""Fingerprints of what a result depends on: the run's config and data, and the library's code."""
+
+import ast
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import manyhead
+from manyhead.envs.minari_io import open_dataset
+from manyhead.run.catalog import TYPED, flattened
+from manyhead.run.compose import compose
+
+LENGTH = 8  # hexadecimal digits
+FIRST_SEED, SEED_RANGE = 1000, 2**30  # tuning uses the seeds below FIRST_SEED
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:LENGTH]
+
+
+def _contents(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@cache
+def config_digest(overrides: str) -> str:
+    """Of the resolved config, less its seed, and of the files and dataset that it names."""
+    config = {k: v for k, v in compose(overrides.split()).items() if k not in ("seed", TYPED)}
+    named = [Path(value) for value in flattened(config).values() if isinstance(value, str)]
+    files = [path for path in named if path.suffix and path.is_file()]
+    if config.get("dataset"):
+        files += sorted(Path(open_dataset(config["dataset"]).spec.data_path).rglob("*.*"))
+    return digest([config, list(map(_contents, files))])
+
+
+def without_prose(source: str) -> str:
+    """The code in one standard layout, without comments or docstrings."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        can_have = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        if can_have and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
+            del node.body[0]  # type: ignore[attr-defined]
+    return ast.unparse(tree)
+
+
+@cache
+def code_digest(package: Path = Path(manyhead.__file__).parent) -> str:
+    return digest(
+        {
+            path.relative_to(package).as_posix(): without_prose(path.read_text(encoding="utf-8"))
+            for path in package.rglob("*.py")
+        }
+    )
+
+
+def derived_seeds(overrides: str, count: int) -> list[int]:
+    """Any change to the config draws new seeds, so no setting can be fitted to them."""
+    draws = (int(digest([config_digest(overrides), index]), 16) for index in range(count))
+    return [FIRST_SEED + draw % SEED_RANGE for draw in draws]
