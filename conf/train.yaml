@@ -20,13 +20,14 @@ seed: 0
 steps: 1_000_000  # environment steps; the last iteration may pass them
 threads: 1
 start_from: null  # a run or checkpoint whose policy this one begins with
+critic_warmup: auto  # steps for which that actor is frozen; auto: while a new critic catches up
 compile: auto  # true, false, or auto: when the run is long enough to repay it
 precision: float32  # or bfloat16, for large products in updates compiled on a CPU; auto: if it has them
 
 # Periods are in environment steps. 0 means only at the end; auto is a share of `steps`.
 eval:
   every: auto
-  episodes: 20  # 0 turns evaluation off
+  episodes: auto  # 20, or under a risk measure enough for 20 in its tail; 0 turns evaluation off
   count: auto  # copies that evaluate; auto follows env.count
   max_steps: 100_000  # an episode is cut there, and reported
   deterministic: true

@@ -82,6 +82,8 @@ def config_of(*overrides, tiny=True):
         if tiny and key in present and key not in typed:
             group, _, name = key.rpartition(".")
             (config[group] if group else config)[name] = value
+    if tiny and "critic.quantile_count" in present.keys() - typed and "level" in config["measure"]:
+        config["critic"]["quantile_count"] = 20  # enough for the tail of every built-in measure
     return config, typed
 
 

@@ -215,3 +215,9 @@ def test_only_seeds_and_returns_cross_the_wire(algo):
     work = algorithm.team.gather(algorithm, True)
     assert len(pack(work.to_plain())) < 2000
     assert all(torch.equal(weights(replica), weights(algorithm)) for replica in replicas(algorithm))
+
+
+def test_ars_ranks_without_the_survival_bonus_and_reports_with_it():
+    work = build("algo=ars algo.survival_bonus=0.75", toy("Counter")).work()
+    assert work.data["returns"].unique().tolist() == [1.25]
+    assert {episode.total_reward for episode in work.episodes} == {5}

@@ -65,7 +65,7 @@ def test_the_balance_pulls_the_prior_five_times_as_hard_as_the_posterior():
     fit = dreamer.world.fit(steps := replayed(dreamer))
     sides = [side.detach().requires_grad_() for side in (fit.posterior, fit.prior)]
     balanced = dreamer.kl_loss(fit._replace(posterior=sides[0], prior=sides[1]), steps)
-    plain = steps.mean(dreamer.world.rssm.latent.divergence(*sides))
+    plain = steps.mean(fit.by_step(dreamer.world.rssm.latent.divergence(*sides)))
     slopes = (torch.autograd.grad(loss, sides) for loss in (balanced, plain))
     for ours, whole, weight in zip(*slopes, (0.1, 0.5), strict=True):
         assert torch.allclose(ours, weight * whole, atol=1e-7)
@@ -212,3 +212,12 @@ def test_a_size_preset_sets_the_model():
 def test_masks_are_refused():
     with pytest.raises(SettingError, match="imagined state"):
         build("algo=dreamer_v3 env=tictactoe")
+
+
+@pytest.mark.parametrize("algo", ["dreamer", "dreamer_v3"])
+def test_the_first_posterior_of_a_window_is_held_to_its_prior(algo):
+    dreamer = iterate(build(f"algo={algo} algo.free_nats=0"), 1)
+    fit = dreamer.world.fit(steps := replayed(dreamer))
+    posterior = fit.posterior.detach().requires_grad_()
+    dreamer.kl_loss(fit._replace(posterior=posterior), steps).backward()
+    assert len(posterior) == len(steps.action) + 8 and posterior.grad[:8].flatten(1).any(1).all()

@@ -54,6 +54,8 @@ def small_lab(tmp_path, monkeypatch):
             group, _, name = key.rpartition(".")
             if is_new and not (key == "actor.hidden" and config.get("start_from")):
                 (config[group] if group else config)[name] = TINY[key]
+        if is_new and "critic.quantile_count" in present and "level" in config["measure"]:
+            config["critic"]["quantile_count"] = present["critic.quantile_count"]
         config["steps"] = min(config["steps"], 96 if is_new else 240)
         make_run(self, config, folder, *rest)
 

@@ -176,9 +176,11 @@ def test_real_rewards_reach_the_policy_only_through_the_models(monkeypatch):
     assert not torch.equal(weights(1)["actor.output.bias"], torch.zeros(1))
 
 
-def test_an_offered_reward_function_is_used_in_the_environments_units():
-    mbmpo = iterate(build("algo=mbmpo", toy("Priced")), 1)
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_offered_reward_function_is_used_in_the_environments_units(workers):
+    mbmpo = iterate(build(f"algo=mbmpo env.workers={workers}", toy("Priced")), 1)
     batch = mbmpo.imagine(mbmpo.family.unadapted(5))
+    mbmpo.close()
     assert torch.allclose(batch.reward, 2 * batch.action[..., 0].clamp(-1, 1))
 
 

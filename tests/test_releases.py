@@ -43,5 +43,15 @@ def test_a_stored_study_takes_more_trials(tmp_path, version):
     assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 3
 
 
+def test_a_study_keeps_the_defaults_that_it_began_with(tmp_path, monkeypatch):
+    study = [word.replace("a2c", "ppo") for word in STUDY] + ["algo.steps_per_env=8"]
+    monkeypatch.chdir(tmp_path)
+    main([*study, "search.trials=1"])
+    first = tmp_path / "study/trial_0/seed_0/config.yaml"
+    first.write_text(first.read_text().replace("clip_ratio: 0.2", "clip_ratio: 0.37"))
+    main([*study, "search.trials=2"])
+    assert "clip_ratio: 0.37" in (tmp_path / "study/trial_1/seed_0/config.yaml").read_text()
+
+
 def test_every_public_name_resolves():
     assert [getattr(manyhead, name).__name__ for name in manyhead.__all__] == manyhead.__all__

@@ -139,3 +139,14 @@ def test_frames_that_do_not_shift_are_refused():
 def test_only_the_rows_in_use_are_saved(tmp_path):
     run(tmp_path, "algo=dqn env=cartpole buffer.capacity=1e6")
     assert RunFolder(tmp_path).last.stat().st_size < 200_000
+
+
+def test_an_episodes_first_step_is_replayed_as_often_as_its_last():
+    sizes = "env.count=1 net.sequence_length=4 algo.warmup=999 buffer.capacity=999"
+    dreamer = iterate(
+        build("algo=dreamer net.normalize=false", sizes, toy("Counter", length=12)), 9
+    )
+    _, later, data = next(dreamer.replay.windows(1, 4000, dreamer.device))[1]
+    times = later["obs"][: len(data["valid"]), 0][data["valid"]]
+    counts = torch.bincount(times.long())
+    assert len(counts) == 12 and counts.min() > 0.4 * counts.max()  # not the 1 in 4 of plain draws

@@ -60,6 +60,14 @@ def test_a_level_is_drawn_only_for_a_measure_that_has_one_and_fixed_keys_stay():
     assert seen == {"mean", "var"}
 
 
+def test_target_kl_is_drawn_only_for_a_schedule_that_reads_it():
+    drawn = {
+        ("algo.schedule=adaptive" in overrides, any("target_kl" in item for item in overrides))
+        for overrides in draws(["algo=ppo", "search=ppo"], 6)
+    }
+    assert drawn == {(True, True), (False, False)}
+
+
 def test_a_search_prunes_and_its_winner_replays(tmp_path, capsys):
     plan = "search.trials=8 search.prune_after_trials=2 search.prune_after_evaluations=0 search.objective=iqm hydra.sweeper.sampler.seed=1"
     trials = sweep(tmp_path / "a_sweep", QUICK, RATES, plan)

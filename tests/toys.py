@@ -11,6 +11,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from manyhead.envs.slate import Slates
+
 IMAGE = spaces.Box(0, 255, (16, 16, 3), np.uint8)
 OBSERVATIONS = {
     "vector": spaces.Box(-1, 1, (3,)),
@@ -235,21 +237,37 @@ class Gamble(gym.Env):
         return np.ones(1, np.float32), reward, True, False, {}
 
 
-class Speeding(gym.Env):
-    """Ten steps. Speed pays, but above 0.5 it may cost 6 at once. A sure return is at most 5."""
+class SmallStakes(gym.Env):
+    """Action 0 pays a sure 0.15. Action 1 pays 1, or nothing 15 times in 100. All times `scale`."""
 
-    observation_space, action_space = spaces.Box(0, 1, (1,)), spaces.Box(0, 1, (1,))
+    observation_space, action_space = spaces.MultiBinary(1), spaces.Discrete(2)
+
+    def __init__(self, scale=1.0):
+        self.scale = scale
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.time = 0
-        return np.zeros(1, np.float32), {}
+        return np.ones(1, np.int8), {}
 
     def step(self, action):
-        self.time += 1
-        crashed = self.np_random.random() < 0.1 * (action[0] - 0.5)
-        obs = np.array([self.time / 10], np.float32)
-        return obs, float(action[0]) - 6 * crashed, self.time == 10, False, {}
+        reward = float(self.np_random.random() >= 0.15) if action else 0.15
+        return np.ones(1, np.int8), self.scale * reward, True, False, {}
+
+
+class Constant(Gamble):
+    """One choice that pays 50 or 60, from an observation that never changes."""
+
+    def step(self, action):
+        return np.ones(1, np.float32), 50.0 + 10 * int(action), True, False, {}
+
+
+class OrderedSlates(Slates):
+    """Item i is always row i."""
+
+    def _obs(self, click):
+        obs = super()._obs(click)
+        self.order = np.arange(len(self.items))
+        return obs | {"items": self.items}
 
 
 class Frames(gym.Env):

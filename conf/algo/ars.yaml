@@ -11,3 +11,4 @@ algo:
   learning_rate: 0.02
   noise_std: 0.05
   top_share: 0.5
+  survival_bonus: 0.0  # subtracted from each reward in training; Hopper pays 1 and Humanoid 5

@@ -2,7 +2,7 @@
 # Q-learning for a team with one reward: recurrent agents, and a monotonic mix of their values.
 defaults: [_self_, {override /net: gru}, {override /actor: team}, {override /exploration: epsilon}, {override /buffer: episodes}]
 steps: 500_000
-net: {sequence_length: 32}
+net: {sequence_length: 32, previous_action: true}
 actor: {hidden: [64]}
 exploration: {end: 0.05, decay_steps: 50_000}
 buffer: {capacity: 200_000}

@@ -1,5 +1,4 @@
 # @package _global_
 # SAC with truncated quantile critics.
 defaults: [sac, _self_, {override /critic: quantile}]
-critic: {loss: huber}
 algo: {name: tqc, dropped_quantiles: 2}

@@ -5,5 +5,5 @@ hidden: [64, 64]
 activation: tanh
 dueling: false
 quantile_count: 50
-loss: l1  # or huber, energy
+loss: l1_mse  # or l1, huber, energy; docs/pieces.md compares them
 kappa: 1.0  # where the Huber loss turns linear

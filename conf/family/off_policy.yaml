@@ -14,7 +14,7 @@ algo:
   warmup: 1000  # environment steps before the first update
   warmup_actions: uniform  # or policy, to explore as usual
   n_step: 1
-  reward_scale: 1.0
+  reward_scale: auto  # a factor; auto follows the largest reward seen: docs/algorithms.md
   gradient_clip: null
   tau: 0.005  # 1 is a hard copy
   target_every_updates: 1

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 Tensors = dict[str, Tensor]
+# Entries of replayed sequences: the action and the reward that led to each observation.
+PREVIOUS_ACTION, PREVIOUS_REWARD = "previous action", "previous reward"
 
 
 @dataclass(frozen=True)

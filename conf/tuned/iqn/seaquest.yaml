@@ -5,6 +5,7 @@ env: {count: 1}
 critic:
   hidden: [512]
   feature_layers: 0
+  loss: huber
   quantile_count: 64
   target_count: 64
   acting_count: 32
@@ -19,6 +20,7 @@ algo:
   schedule: fixed
   gradient_clip: null
   n_step: 1
+  reward_scale: 1.0
   warmup: 2500
   warmup_actions: policy
   target_every_updates: 10_000

@@ -20,6 +20,7 @@ from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.nets.net import Reader
 from manyhead.ops.adam import Adam
+from manyhead.ops.freezing import FrozenWeights
 from manyhead.ops.graph import Graph, Value
 from manyhead.ops.streams import RandomStream, derive_seed
 from manyhead.pieces.kit import Pieces
@@ -91,6 +92,8 @@ class Algorithm(LightningModule, ABC):
         self.env_steps = self.iterations = 0
         self.metrics: Tensors = {}  # of the latest iteration
         self.episodes: list[Episode] = []  # that ended in it
+        self.actions: Tensor | None = None  # that were taken in it, if the learner was sent them
+        self.frozen_actor: FrozenWeights | None = None
         self.team = self._fitting(task.team)
         # The copies in one iteration's data, and where they lie among all the workers' copies.
         self.copies = task.env.count * (1 if task.role else self.team.at_once)
@@ -150,6 +153,10 @@ class Algorithm(LightningModule, ABC):
         self._set_training(False)
         work = self.team.gather(self, self.prefetches)
         self.episodes, self.first_copy = work.episodes, work.worker * self.task.env.count
+        if isinstance(work.data, Batch):
+            vars(self)["actions"] = work.data.action  # skips nn.Module's slow __setattr__
+        if self.frozen_actor is not None:
+            self.frozen_actor.follow(self.env_steps)
         with self.learning.active(self.device):
             self.metrics = self.learn(work.data)
         self.env_steps += work.steps
@@ -182,6 +189,20 @@ class Algorithm(LightningModule, ABC):
 
     def load_own_state(self, state: State) -> None:
         self.load_state_dict(state, strict=False)
+
+    def actor_weights(self) -> list[Tensor]:
+        """What `freeze_actor` freezes. Empty where there is no separate critic to wait for."""
+        return []
+
+    def freeze_actor(self, steps: int) -> None:
+        """Keep the actor as it is until `env_steps` reaches `steps`, while the critic learns."""
+        if not (weights := self.actor_weights()):
+            raise SettingError(f"critic_warmup: {type(self).__name__} has no separate critic.")
+        observer, seen = self.policy.observer, [field.name for field in self.spec.actor_fields]
+        pairs = zip(observer.names, observer.normalizers, strict=True)
+        normalizers: list[Any] = [normalizer for name, normalizer in pairs if name in seen]
+        optimizers = [module for module in self.modules() if isinstance(module, Adam)]
+        self.frozen_actor = FrozenWeights(weights, optimizers, normalizers, steps)
 
     def restart_targets(self) -> None:
         """Called after weights were brought in from elsewhere."""

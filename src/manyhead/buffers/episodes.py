@@ -32,6 +32,9 @@ class EpisodeReplay(Replay):
     def can_begin(self, rows: np.ndarray) -> np.ndarray:
         return super().can_begin(rows) & (self.ages[rows] % self.window.length == 0)
 
+    def starts(self, rows: np.ndarray) -> np.ndarray:
+        return rows
+
     def get_extra_state(self) -> dict[str, Any]:
         return super().get_extra_state() | {"ages": torch.from_numpy(self.ages[: self.ring.filled])}
 

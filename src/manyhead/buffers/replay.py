@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from manyhead.batch import Batch, Tensors, map_values
+from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Batch, Tensors, map_values
 from manyhead.buffers.ring import Layout, Ring
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.spec import Spec
@@ -30,6 +30,7 @@ class Window:
     length: int = 1
     burn_in: int = 0
     is_recurrent: bool = False
+    with_previous: bool = False  # also the action and reward that led to each observation
 
 
 class Replay(nn.Module):
@@ -49,7 +50,9 @@ class Replay(nn.Module):
         if device == "cuda" and not torch.cuda.is_available():
             raise SettingError("buffer.device=cuda, but torch sees no CUDA device.")
         self.window = window
-        self.ring = Ring(spec, copies, capacity, window.burn_in, extras, device)
+        self.ring = Ring(
+            spec, copies, capacity, window.burn_in + window.with_previous, extras, device
+        )
         # Rows to read in one go, which spreads the cost of each call over many small batches.
         self.read_ahead = READ_AHEAD_NUMBERS // sum(field.size for field in spec.observations)
 
@@ -67,7 +70,8 @@ class Replay(nn.Module):
         for start in range(0, batches, together):
             count = min(together, batches - start)
             rows, weights = self.draw(count * size)
-            parts = [map_values(lambda t: t.to(device), part) for part in self.read(rows, weights)]
+            read = self.read(self.starts(rows), weights)
+            parts = [map_values(lambda t: t.to(device), part) for part in read]
             if count == 1:
                 yield rows, parts
                 continue
@@ -88,6 +92,19 @@ class Replay(nn.Module):
 
     def can_begin(self, rows: np.ndarray) -> np.ndarray:
         return self.ring.is_step[rows]
+
+    def starts(self, rows: np.ndarray) -> np.ndarray:
+        """Where each window begins: its drawn step gets a random place in it.
+
+        If windows began at the drawn step, an episode's first step would be in one window only,
+        and a later step in `length` windows.
+        """
+        length = self.window.length
+        if length == 1:
+            return rows
+        before = self.ring.is_step[self.ring.shifted(rows, -np.arange(1, length)[:, None])]
+        ages = np.logical_and.accumulate(before).sum(0)
+        return self.ring.shifted(rows, -np.minimum(ages, torch.randint(length, rows.shape).numpy()))
 
     def update(self, rows: np.ndarray, errors: Tensor) -> None:
         """Note how surprising the windows at `rows` were."""
@@ -124,6 +141,10 @@ class Replay(nn.Module):
         data["successor"] = torch.from_numpy((times * len(rows) + np.arange(len(rows))).ravel())
         first = ring.read("first", whole[: window.burn_in + 1].ravel())
         data["first"] = pad(first, (0, whole.size - len(first)))  # the rest is one episode
+        if window.with_previous:
+            before = ring.shifted(whole.ravel(), -1)
+            data[PREVIOUS_ACTION] = ring.read("action", before)
+            data[PREVIOUS_REWARD] = torch.from_numpy(ring.reward[before])
         extras = ring.extras(rows) | {START + k: v for k, v in ring.extras(whole[0]).items()}
         return {}, ring.observations(whole.ravel()), data | extras
 

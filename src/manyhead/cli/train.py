@@ -100,12 +100,16 @@ def job(composed: Any) -> float | None:
 
 def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
     from manyhead.run import targets
-    from manyhead.run.compose import key_of, plain, require_preset
+    from manyhead.run.catalog import TYPED
+    from manyhead.run.compose import drop_swapped_preset_keys, key_of, plain, require_preset
 
     config, typed = plain(composed), [key_of(override) for override in hydra.overrides.task]
+    config.pop(TYPED, None)  # a file may be a stranger's, so it cannot say what the user typed
     if "tuned" in typed:
         require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
     is_ours = hydra.job.config_name == "train"  # another primary config may be a stranger's
+    if is_ours:
+        drop_swapped_preset_keys(config, hydra.overrides.task)
     targets.require_allowed_config(config, "env.id" in typed or is_ours)
     if not is_ours:
         targets.require_allowed_arguments(config, typed)
@@ -146,6 +150,13 @@ def _summarize(result: dict[str, Any], folder: Path) -> None:
             f"Return {result['return_mean']:.6g} ± {result['return_std']:.3g} (mean ± standard "
             f"deviation) over {len(result['returns'])} evaluation episodes."
         )
+    if "score" in result:
+        print(
+            f"Score by the risk measure {result['score']:.6g} ± {result['score_error']:.3g} "
+            "(standard error)."
+        )
+    for warning in result.get("warnings", ()):
+        print(f"Warning: {warning}")
     print(f"Run folder: {folder}", flush=True)
     if result["status"] == "interrupted":
         print(f"Carry on with: manyhead train {shlex.quote(f'resume={folder}')}")

@@ -48,7 +48,7 @@ class LocalCollector:
         reward = np.empty((steps, env.count), np.float32)
         terminated, truncated, first, valid = np.empty((len(FLAGS), steps, env.count), bool)
         noted: dict[str, list[Tensor]] = {}
-        episodes = []
+        episodes, needs_reward = [], self.policy.actor.reader.needs_reward
         for time in range(steps):
             first[time], is_first, seen = env.first, wrap(env.first), {}
             for name, array in env.obs.items():
@@ -63,6 +63,8 @@ class LocalCollector:
                 noted.setdefault(name, []).append(extra)
             actions[time] = action = action.numpy(force=True)
             outcome, ended = env.step_decoded(action, decoded)
+            if needs_reward:
+                state |= self.policy.rewarded(state, outcome.reward)
             for name, array in outcome.next_obs.items():
                 next_obs[name][time] = array
             reward[time], valid[time] = outcome.reward, outcome.valid

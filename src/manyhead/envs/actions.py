@@ -15,6 +15,11 @@ def _bounded(field: Field) -> np.ndarray:
     return np.array(field.high) / 2 - np.array(field.low) / 2 <= WIDEST_RANGE / 2
 
 
+def has_bounds(spec: Spec) -> bool:
+    """Whether every continuous element of the action has finite bounds."""
+    return all(_bounded(field).all() for field in spec.actions if field.kind == "box")
+
+
 def require_bounds(spec: Spec, who: str) -> None:
     for field in spec.actions:
         if field.kind == "box" and not _bounded(field).all():

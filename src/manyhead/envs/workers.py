@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import random
 import signal
 import threading
@@ -43,7 +44,9 @@ class Workers(Backend):
             theirs.close()
             self.pipes.append(ours)
             self.processes.append(process)
-        self.observation_space, self.action_space = self._replies(START_SECONDS + timeout)[0]
+        self.observation_space, self.action_space = self._replies(
+            len(self.pipes), START_SECONDS + timeout
+        )[0]
 
     def reset(self, seed: int) -> Arrays:
         return _join(self._call("reset", [(seed,)] * len(self.shares)))
@@ -70,18 +73,27 @@ class Workers(Backend):
     def set_tasks(self, seeds: Sequence[int]) -> None:
         self._call("set_tasks", [(seeds[share],) for share in self.shares])
 
+    def offered(self, name: str) -> Any:
+        """It runs in the first worker. Plain pickles keep torch from sharing tensors' memory."""
+
+        def call(*arguments: Any) -> Any:
+            return pickle.loads(self._call("call_offered", [(name, pickle.dumps(arguments))])[0])
+
+        return call if self._call("offers", [(name,)])[0] else None
+
     def close(self) -> None:
         dismiss(self.pipes, self.processes)
 
     def _call(self, method: str, arguments: Sequence[Any], timeout: float = 0) -> list[Any]:
-        for pipe, argument in zip(self.pipes, arguments, strict=True):
+        """The replies of as many workers as there are `arguments`."""
+        for pipe, argument in zip(self.pipes, arguments, strict=False):
             with suppress(OSError):  # a dead worker is reported by the wait for its reply
                 pipe.send((method, argument))
-        return self._replies(timeout or self.timeout)
+        return self._replies(len(arguments), timeout or self.timeout)
 
-    def _replies(self, timeout: float) -> list[Any]:
+    def _replies(self, count: int, timeout: float) -> list[Any]:
         try:
-            replies = [self._reply(worker, timeout) for worker in range(len(self.pipes))]
+            replies = [self._reply(worker, timeout) for worker in range(count)]
         except ManyheadError:
             self.close()
             raise
@@ -111,10 +123,20 @@ def _join(parts: Sequence[Any]) -> Any:
     return np.concatenate(parts)
 
 
+class _Served(Copies):
+    """A worker's copies, with the two calls that stand for `offered` across a pipe."""
+
+    def offers(self, name: str) -> bool:
+        return self.offered(name) is not None
+
+    def call_offered(self, name: str, arguments: bytes) -> bytes:
+        return pickle.dumps(self.offered(name)(*pickle.loads(arguments)))
+
+
 def _serve(pipe: Connection, pickled_make: bytes, share: slice) -> None:
     live_as_long_as_parent()
     try:
-        copies = Copies(cloudpickle.loads(pickled_make), share.stop - share.start, share.start)
+        copies = _Served(cloudpickle.loads(pickled_make), share.stop - share.start, share.start)
         pipe.send((copies.observation_space, copies.action_space))
         while True:
             try:

@@ -13,6 +13,8 @@ from manyhead.nets.net import Reader
 class ItemReader(Reader):
     """The embedding is every other field, which describes the user, and then the items."""
 
+    item_lists = (ITEMS,)
+
     def __init__(self, fields: Sequence[Field], channels: Channels) -> None:
         items = [f for f in fields if f.name == ITEMS and f.kind == "box" and len(f.shape) == 2]
         if not items:

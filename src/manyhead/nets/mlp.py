@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+import torch
 from torch import Tensor, nn
 
 Activation = Literal["relu", "tanh", "elu", "silu"]
@@ -14,6 +15,18 @@ def linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
+    return layer
+
+
+def hidden_layer(inputs: int, outputs: int) -> nn.Linear:
+    """Its bias starts like the weight of one more input, which is always 1.
+
+    A constant observation is standardised to 0. With biases of 0 as well, no ReLU would be active,
+    and no hidden layer would ever get a gradient.
+    """
+    layer = nn.Linear(inputs, outputs)
+    weights = nn.init.orthogonal_(torch.empty(outputs, inputs + 1), math.sqrt(2))
+    layer.load_state_dict({"weight": weights[:, :-1], "bias": weights[:, -1]})
     return layer
 
 
@@ -30,7 +43,7 @@ class MLP(nn.Sequential):
         super().__init__()
         self.width = inputs
         for width in hidden:
-            self.extend([linear(self.width, width), ACTIVATIONS[activation]()])
+            self.extend([hidden_layer(self.width, width), ACTIVATIONS[activation]()])
             self.width = width
 
     def forward(self, rows: Tensor) -> Tensor:

@@ -21,6 +21,8 @@ class Reader(nn.Module):
     """
 
     memory_size = 0
+    item_lists: tuple[str, ...] = ()  # fields whose rows all pass through the same weights
+    needs_reward = False  # whether `after_reward` must be called after every step
 
     def __init__(self, encoder: Encoder) -> None:
         super().__init__()
@@ -31,6 +33,14 @@ class Reader(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         embedding = self.encoder.forward(view)
         return embedding, embedding.new_empty(embedding.shape[0], 0)
+
+    def after_action(self, memory: Tensor, action: Tensor) -> Tensor:
+        """The memory to carry on, once `action` [n, columns] has been chosen."""
+        return memory
+
+    def after_reward(self, memory: Tensor, reward: Tensor) -> Tensor:
+        """The memory to carry on, once the action's `reward` [n] is known."""
+        return memory
 
 
 class RecurrentReader(Reader):
@@ -75,6 +85,11 @@ class Net:
         """The number of consecutive steps that learning must see together."""
         return 1
 
+    @property
+    def previous(self) -> tuple[bool, bool]:
+        """Whether networks are shown the previous action, and the previous reward."""
+        return False, False
+
     def reader(self, fields: Sequence[Field]) -> Reader:
         return Reader(Encoder(fields, self.channels))
 
@@ -86,6 +101,12 @@ class RecurrentNet(Net):
     cell: Literal["lstm", "gru"]
     size: Count
     sequence_length: Count
+    previous_action: bool = False
+    previous_reward: bool = False
+
+    @property
+    def previous(self) -> tuple[bool, bool]:
+        return self.previous_action, self.previous_reward
 
     @property
     def span(self) -> int:

@@ -18,6 +18,7 @@ class Adam(nn.Module):
     steps: Tensor
     momentum: Tensor
     power: Tensor
+    moving: Tensor | None  # 1 for each number that may change and 0 for a frozen one
 
     def __init__(
         self,
@@ -34,6 +35,7 @@ class Adam(nn.Module):
         self.share: Callable[[Tensor], Tensor] = lambda gradient: gradient
         # Not saved: the rate follows from the config and the schedule's own state.
         self.register_buffer("rate", torch.tensor(rate), persistent=False)
+        self.register_buffer("moving", None, persistent=False)
         self.register_buffer("steps", torch.zeros(()))
         self.register_buffer("momentum", torch.zeros(sum(self.sizes)))
         self.register_buffer("power", torch.zeros(sum(self.sizes)))
@@ -47,7 +49,7 @@ class Adam(nn.Module):
         return torch.cat([part.reshape(-1) for part in parts])
 
     def descend(self, gradient: Tensor) -> None:
-        """Uses `gradient` up."""
+        """Take one step along `gradient`, which is overwritten."""
         with torch.no_grad():
             first, second = self.BETAS
             self.steps += 1
@@ -62,5 +64,7 @@ class Adam(nn.Module):
             self.momentum.lerp_(gradient, 1 - first)
             self.power.lerp_(gradient.square_(), 1 - second)
             change = size * self.momentum / self.power.sqrt().add_(floor)
+            if self.moving is not None:
+                change *= self.moving
             for weight, part in zip(self.weights, change.split(self.sizes), strict=True):
                 weight -= part.view_as(weight)

@@ -45,14 +45,18 @@ def condensed(rows: Tensor, weight: Tensor) -> dict[str, Tensor]:
 
 
 class Normalizer(RunningMoments):
-    """Standardises rows. It learns only in `update`, never while it is applied."""
+    """Standardises rows. It learns only in `update`, never while it is applied.
+
+    With `pooled`, each row is a list of like items, which all get the same shift and gain.
+    """
 
     LIMIT = 10.0
     shift: Tensor
     gain: Tensor
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], pooled: bool = False) -> None:
         super().__init__(shape)
+        self.pooled, self.is_frozen = pooled, False
         self.register_buffer("shift", torch.zeros(shape))
         self.register_buffer("gain", torch.ones(shape))
 
@@ -61,9 +65,14 @@ class Normalizer(RunningMoments):
 
     def update(self, rows: Tensor, weight: Tensor) -> None:
         super().update(rows, weight)
-        self.shift.copy_(self.mean)
+        if self.is_frozen:
+            return
+        mean, variance = self.mean, self.variance
+        if self.pooled:
+            mean, variance = mean.mean(0), variance.mean(0) + mean.var(0, correction=0)
+        self.shift.copy_(mean)
         # The floor grows with the mean, so that float32 rounding is never taken for signal.
-        self.gain.copy_(1 / (self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-8))
+        self.gain.copy_(1 / (variance.sqrt() + 1e-6 * mean.abs() + 1e-8))
 
 
 class RewardScaler(RunningMoments):
@@ -82,3 +91,23 @@ class RewardScaler(RunningMoments):
 
     def observe(self, reward: Tensor, done: Tensor, valid: Tensor, gamma: float) -> None:
         self.update(discounted_returns(reward, done, gamma).flatten(), valid.flatten())
+
+
+class RewardRange(nn.Module):
+    """A gain that brings the largest reward seen so far to a size between 1 and `most`.
+
+    Adam moves a network's output by about the same amount whatever the error, so values in very
+    large or very small units are learned slowly or coarsely. Rewards of ordinary size are left as
+    they are, and the gain changes seldom, which keeps replayed targets steady.
+    """
+
+    def __init__(self, most: float) -> None:
+        super().__init__()
+        self.most = most
+        self.largest, self.gain = nn.Buffer(torch.zeros(())), nn.Buffer(torch.ones(()))
+
+    def observe(self, reward: Tensor) -> None:
+        largest = reward.abs().max()
+        if largest > self.largest:
+            self.largest.copy_(largest)
+            self.gain.copy_(largest.clamp(1, self.most) / largest.clamp(min=1e-30))

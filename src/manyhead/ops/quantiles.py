@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+HUBER_FRACTION = 0.1  # of the mean L1 loss: the widest threshold of `narrow_quantile_huber`
+
 
 class Returns(NamedTuple):
     """Distributions of returns: `atoms` [..., K], equally likely unless `probs` is given."""
@@ -81,7 +83,7 @@ def quantile_l1(atoms: Tensor, taus: Tensor, target: Returns) -> Tensor:
     return (_shortfall(atoms, target) - taus * atoms).mean(-1)
 
 
-def quantile_huber(atoms: Tensor, taus: Tensor, target: Returns, kappa: float) -> Tensor:
+def quantile_huber(atoms: Tensor, taus: Tensor, target: Returns, kappa: Tensor | float) -> Tensor:
     """As `quantile_l1`, with the Huber function of u for |u| (Dabney et al. 2018, eq. 10)."""
     # For u > 0, Huber(u) = (u² - max(u - κ, 0)²) / 2. The squares cancel, hence float64.
     precise = Returns(target.atoms.double(), target.masses().double(), target.ascending)
@@ -95,6 +97,36 @@ def quantile_huber(atoms: Tensor, taus: Tensor, target: Returns, kappa: float) -
     _, near_above, far_above = above.chunk(3, -1)
     loss = (1 - taus) * (near_below - far_below) + taus * (near_above - far_above)
     return (loss.mean(-1) / 2).to(atoms.dtype)
+
+
+def narrow_quantile_huber(atoms: Tensor, taus: Tensor, target: Returns, kappa: float) -> Tensor:
+    """As `quantile_huber`, but quadratic only over a small part of the typical error.
+
+    Errors under the threshold fit expectiles, which hide a tail. With a threshold that follows the
+    errors, the atoms are quantiles at any scale of reward. Large errors keep the slope κ.
+    """
+    typical = quantile_l1(atoms.detach(), taus, target).mean().double()
+    threshold = (HUBER_FRACTION * typical).clamp(1e-12, kappa)
+    return quantile_huber(atoms, taus, target, threshold) * (kappa / threshold).to(atoms.dtype)
+
+
+def quantile_l1_mse(
+    atoms: Tensor, taus: Tensor, target: Returns, weight: float, drawn: bool = False
+) -> Tensor:
+    """`quantile_l1` for the distribution's shape, plus the squared error of its mean.
+
+    The squared error learns large errors first. It also keeps the mean right when an outcome is
+    too rare to be a quantile: the outermost atom moves out to make up for it. The first term is
+    multiplied by `weight` and by its own mean over the rows, so both terms have the same units.
+    """
+    shape, count = quantile_l1(atoms, taus, target), atoms.shape[-1]
+    mean = atoms.mean(-1)
+    squared = (mean - target.mean()).square()
+    if drawn and count > 1:
+        # Take out the noise of the draws of τ, or narrowing the distribution would lower the loss.
+        noise = (atoms - mean.unsqueeze(-1)).square().mean(-1) / (count - 1)
+        squared = squared - (noise - noise.detach())
+    return weight * shape.detach().mean() * shape + squared
 
 
 def energy_distance(atoms: Tensor, target: Returns, drawn: bool = False) -> Tensor:

@@ -10,6 +10,7 @@ from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import MLP, Activation, linear
 from manyhead.nets.net import Reader
+from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import masked
 from manyhead.pieces.kit import Pieces
 from manyhead.ranges import Count
@@ -37,11 +38,11 @@ class Actor(nn.Module, ABC):
 
     def after_action(self, memory: Tensor, embedding: Tensor, action: Tensor) -> Tensor:
         """The memory to carry on, for an actor that remembers what it did."""
-        return memory
+        return self.reader.after_action(memory, action)
 
     def after_reward(self, memory: Tensor, reward: Tensor) -> Tensor:
-        """The same for what it was paid. Called only outside training, and only if known."""
-        return memory
+        """The same for what it was paid. In training, only if the reader `needs_reward`."""
+        return self.reader.after_reward(memory, reward)
 
     def aim_at(self, target_return: float) -> None:
         raise SettingError("Only algo=dt can be asked for a return.")
@@ -88,7 +89,13 @@ class GreedyActor(Actor):
             raise SettingError(
                 "env.privileged: a greedy actor is its critic, so it would see them."
             )
-        self.critic = pieces.make_critic(spec, options=sum(spec.choices))
+        action, reward = pieces.net.previous
+        size = action * sum(spec.choices) + reward
+        previous = (previous_field("previous step", size),) * bool(size)
+        reader = pieces.net.reader(spec.critic_fields + pieces.measure.fields + previous)
+        if previous:
+            reader = WithPrevious(reader, previous, spec.choices * action, reward)
+        self.critic = pieces.make_critic(spec, options=sum(spec.choices), reader=reader)
         self.measure = pieces.measure
 
     @property

@@ -12,11 +12,22 @@ from manyhead.errors import SettingError
 from manyhead.nets.heads import DuelingHead, Head
 from manyhead.nets.mlp import MLP, Activation, linear
 from manyhead.nets.net import Reader
-from manyhead.ops.quantiles import Returns, energy_distance, midpoints, quantile_huber, quantile_l1
+from manyhead.ops.quantiles import (
+    Returns,
+    energy_distance,
+    midpoints,
+    narrow_quantile_huber,
+    quantile_huber,
+    quantile_l1,
+    quantile_l1_mse,
+)
 from manyhead.ranges import Count, Positive, Whole
 
-QuantileLoss = Literal["l1", "huber", "energy"]
+QuantileLoss = Literal["l1_mse", "l1", "huber", "energy"]
 Taus = Literal["uniform", "midpoints"]
+# Of `l1_mse`. At 8, its two terms pull about equally on Gaussian errors. A tail is pulled far more
+# weakly than the middle, and would then be learned too slowly in the noise of the squared error.
+SHAPE_WEIGHT, TAIL_SHAPE_WEIGHT = 8.0, 128.0
 
 
 class Critic(nn.Module, ABC):
@@ -24,6 +35,8 @@ class Critic(nn.Module, ABC):
 
     `options` is the number of discrete actions of a Q-function, and otherwise 1.
     """
+
+    reads_tails = False  # whether a risk measure reads its distribution, and not only the mean
 
     def __init__(
         self,
@@ -59,6 +72,13 @@ class Critic(nn.Module, ABC):
     @abstractmethod
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
         """The loss [R] of the option `choice` [R] against `target` [R, N], and its mean return."""
+
+    def resolution(self, resampled: bool) -> tuple[str, int] | None:
+        """The setting that limits how thin a tail the critic can show, and its value.
+
+        `resampled` says that the distribution is first turned into equally likely atoms.
+        """
+        return None
 
     def priority(self, loss: Tensor, error: Tensor) -> Tensor:
         """How surprising each row was, given its loss and the error of its mean."""
@@ -131,14 +151,25 @@ class QuantileCritic(Critic):
         atoms = chosen(self.head.forward(inputs), choice)
         return self.distance(atoms, midpoints(self.count, atoms.device), target), atoms.mean(-1)
 
+    def resolution(self, resampled: bool) -> tuple[str, int] | None:
+        return "quantile_count", self.count
+
     def distance(self, atoms: Tensor, taus: Tensor, target: Returns) -> Tensor:
-        if self.kind == "huber":
-            return quantile_huber(atoms, taus, target, self.kappa)
-        return (
-            quantile_l1(atoms, taus, target)
-            if self.kind == "l1"
-            else energy_distance(atoms, target, drawn=self.taus == "uniform")
-        )
+        drawn = self.taus == "uniform"
+        match self.kind:
+            case "l1_mse":
+                weight = TAIL_SHAPE_WEIGHT if self.reads_tails else SHAPE_WEIGHT
+                return quantile_l1_mse(atoms, taus, target, weight, drawn)
+            case "l1":
+                return quantile_l1(atoms, taus, target)
+            case "huber":
+                huber = narrow_quantile_huber if self.reads_tails else quantile_huber
+                return huber(atoms, taus, target, self.kappa)
+            case "energy":
+                return energy_distance(atoms, target, drawn)
+
+    def priority(self, loss: Tensor, error: Tensor) -> Tensor:
+        return loss.clamp(min=0).sqrt() if self.kind == "l1_mse" else loss
 
 
 class ImplicitCritic(QuantileCritic):
@@ -167,10 +198,6 @@ class ImplicitCritic(QuantileCritic):
 
     def build(self) -> None:
         self.features = MLP(self.width, self.hidden[: self.feature_layers], self.activation)
-        for name, weight in self.features.named_parameters():
-            # A constant observation reads as 0, and would hide τ for good.
-            if name.endswith("bias"):
-                nn.init.constant_(weight, 0.1)
         self.width, self.hidden = self.features.width, self.hidden[self.feature_layers :]
         frequencies = math.pi * torch.arange(self.cosine_count)
         self.frequencies = nn.Buffer(frequencies, persistent=False)
@@ -194,6 +221,9 @@ class ImplicitCritic(QuantileCritic):
 
     def future(self, inputs: Tensor) -> Returns:
         return Returns(self.quantiles(inputs, *self.for_targets)[0])
+
+    def resolution(self, resampled: bool) -> tuple[str, int] | None:
+        return "acting_count", self.for_acting[0]
 
     def for_choosing(self, inputs: Tensor, future: Returns) -> Returns:
         """Other τ than the target's own, or the choice would favour a lucky draw."""
@@ -235,6 +265,9 @@ class CategoricalCritic(Critic):
     def forward(self, inputs: Tensor) -> Returns:
         probs = (self.head.forward(inputs) + self.prior).softmax(-1)
         return Returns(self.support.expand_as(probs), probs, ascending=True)
+
+    def resolution(self, resampled: bool) -> tuple[str, int] | None:
+        return ("atom_count", len(self.support)) if resampled else None
 
     def project(self, target: Returns) -> Tensor:
         """Each atom's mass, shared between its two neighbours in the support (eq. 7)."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
-from manyhead.nets.net import Net
+from manyhead.nets.net import Net, Reader
 from manyhead.pieces.critics import Critic
 from manyhead.pieces.measures import Mean, Measure
 
@@ -21,8 +21,12 @@ class Pieces:
     net: Net = field(default_factory=Net)
     measure: Measure = field(default_factory=Mean)
 
-    def make_critic(self, spec: Spec, action_size: int = 0, options: int = 1) -> Critic:
+    def make_critic(
+        self, spec: Spec, action_size: int = 0, options: int = 1, reader: Reader | None = None
+    ) -> Critic:
         if self.critic is None:
             raise SettingError("This algorithm needs a critic.")
-        reader = self.net.reader(spec.critic_fields + self.measure.fields)
-        return self.critic(reader, action_size, options)
+        reader = reader or self.net.reader(spec.critic_fields + self.measure.fields)
+        critic = self.critic(reader, action_size, options)
+        critic.reads_tails = not self.measure.neutral
+        return critic

@@ -16,6 +16,7 @@ from manyhead.ops.quantiles import Returns
 from manyhead.ranges import Fraction, PositiveFraction
 
 RISK = "risk level"  # the entry of a view or state that holds a conditioned measure's parameter
+TAIL_STEPS = 100_000  # the resolution of `Measure.tail`
 Beta = Annotated[float, Ge(-5), Le(5)]
 
 
@@ -54,6 +55,15 @@ class Measure(ABC):
         """What this measure adds to the input of networks."""
         low, high = self.train_range or (0, 0)
         return (Field(RISK, (), "box", (1,), "float32", (low,), (high,)),) * bool(self.train_range)
+
+    def tail(self, parameter: float) -> float:
+        """The fraction of returns, from the nearer end, on which the measure rests.
+
+        It is twice the fraction that holds half of the weight: 1 for the mean, and CVaR's level.
+        """
+        taus = torch.linspace(0, 1, TAIL_STEPS + 1, dtype=torch.float64)
+        below = int((self.distort(taus, parameter) < 0.5 - 1e-9).sum())
+        return 2 * max(1, min(below, TAIL_STEPS - below)) / TAIL_STEPS
 
     def value(self, returns: Returns, view: Tensors) -> Tensor:
         """[R, ..., K] atoms to [R, ...] values."""
@@ -130,6 +140,10 @@ class ValueAtRisk(Measure):
     def distort(self, tau: Tensor, parameter: Tensor | float) -> Tensor:
         # Sorted atom number floor(level × K); the margin is for rounding.
         return ((tau > parameter + 1e-6) | (tau >= 1)).to(tau.dtype)
+
+    def tail(self, parameter: float) -> float:
+        # Levels 0 and 1 ask for the outermost atom, however many there are.
+        return 2 * min(parameter, 1 - parameter) or 1.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,7 @@
 """From raw observations to the view that networks read."""
 
+from collections.abc import Collection
+
 from torch import Tensor, nn
 
 from manyhead.batch import Tensors
@@ -11,12 +13,14 @@ from manyhead.ops.moments import Normalizer, condensed
 class Observer(nn.Module):
     """Standardises vectors, and joins action masks into one boolean entry named `MASK`."""
 
-    def __init__(self, spec: Spec, normalize: bool) -> None:
+    def __init__(self, spec: Spec, normalize: bool, pooled: Collection[str] = ()) -> None:
         super().__init__()
         self.masks = spec.masks
         vectors = [field for field in spec.critic_fields if normalize and field.kind == "box"]
         self.names = [field.name for field in vectors]
-        self.normalizers = nn.ModuleList(Normalizer(field.shape) for field in vectors)
+        self.normalizers = nn.ModuleList(
+            Normalizer(field.shape, field.name in pooled) for field in vectors
+        )
 
     def forward(self, obs: Tensors) -> Tensors:
         view = dict(obs)

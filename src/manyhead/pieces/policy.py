@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors, map_values
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
+from manyhead.nets.previous import WithPrevious
 from manyhead.ops.distributions import Distribution
 from manyhead.pieces.actors import Actor, Preference
 from manyhead.pieces.exploration import Exploration
@@ -27,8 +28,14 @@ class Policy(nn.Module):
     def __init__(self, spec: Spec, pieces: Pieces) -> None:
         super().__init__()
         self.spec, self.measure = spec, pieces.measure
-        self.observer = Observer(spec, pieces.net.normalize)
-        self.actor: Actor = pieces.actor(spec, pieces)
+        actor: Actor = pieces.actor(spec, pieces)
+        self.observer = Observer(spec, pieces.net.normalize, actor.reader.item_lists)
+        self.actor = actor
+        action, reward = pieces.net.previous
+        if action and not isinstance(actor.reader, WithPrevious):
+            raise SettingError("net.previous_action works only with Q-learning and with QMIX.")
+        if reward and not actor.reader.needs_reward:
+            raise SettingError("net.previous_reward works only with Q-learning, as in algo=r2d2.")
         self.exploration: Exploration = pieces.exploration(spec, self.actor)
         # Layers that draw random numbers of their own, which the best action does without.
         self._noisy: list[Any] = [

@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from manyhead.batch import Tensors
-from manyhead.envs.agents import Agent, agents_of
+from manyhead.envs.agents import TEAM, Agent, agents_of
 from manyhead.envs.spec import MASK, Field, Spec
 from manyhead.nets.mlp import MLP, Activation, linear
 from manyhead.nets.net import Net, Reader
+from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import join, masked
 from manyhead.pieces.actors import Actor, Preference
 from manyhead.pieces.kit import Pieces
@@ -26,8 +27,10 @@ class GroupReader(Reader):
         nn.Module.__init__(self)
         self.count = count = len(members)
         identity = Field(IDENTITY, (IDENTITY,), "box", (count,), "float32", (0,), (1,))
-        self.member = net.reader(members[0].spec.observations + (identity,) * (count > 1))
-        fields = zip(*(member.spec.observations for member in members), strict=True)
+        self.member = net.reader(
+            members[0].spec.observations + _previous(members[0], net) + (identity,) * (count > 1)
+        )
+        fields = zip(*(m.spec.observations + _previous(m, net) for m in members), strict=True)
         self.names = [[field.name for field in same] for same in fields]
         self.identities = nn.Buffer(torch.eye(count), persistent=False)
         self.width, self.memory_size = count * self.member.width, count * self.member.memory_size
@@ -52,9 +55,8 @@ class TeamReader(Reader):
     def __init__(self, groups: list[GroupReader]) -> None:
         nn.Module.__init__(self)
         self.groups = nn.ModuleList(groups)
-        self.widths = [group.width for group in groups]
         self.memory_sizes = [group.memory_size for group in groups]
-        self.width, self.memory_size = sum(self.widths), sum(self.memory_sizes)
+        self.width, self.memory_size = sum(group.width for group in groups), sum(self.memory_sizes)
 
     def forward(
         self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
@@ -88,6 +90,9 @@ class TeamActor(Actor):
         self.groups = list(alike.values())
         readers = [GroupReader(members, pieces.net) for members in self.groups]
         self.input, self.heads = TeamReader(readers), nn.ModuleList()
+        self.widths = [reader.width for reader in readers]
+        if previous := [field for agent in self.agents for field in _previous(agent, pieces.net)]:
+            self.input = WithPrevious(self.input, previous, spec.choices, reward=False)
         for reader, (agent, *_) in zip(readers, self.groups, strict=True):
             body = MLP(reader.member.width, hidden, activation)
             outputs = agent.spec.continuous_size + sum(agent.spec.choices)
@@ -99,7 +104,7 @@ class TeamActor(Actor):
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
         outputs: Tensors = {}
-        parts = embedding.split(self.input.widths, -1)
+        parts = embedding.split(self.widths, -1)
         for members, head, part in zip(self.groups, self.heads, parts, strict=True):
             output = head.forward(part.unflatten(-1, (len(members), -1)))
             outputs |= zip((agent.name for agent in members), output.unbind(1), strict=True)
@@ -107,6 +112,12 @@ class TeamActor(Actor):
         mean = join([outputs[name][:, :size] for name, size in sizes.items()])
         scores = join([outputs[name][:, size:] for name, size in sizes.items()])
         return Preference(join([mean, scores]), mean.tanh(), masked(scores, view.get(MASK)))
+
+
+def _previous(agent: Agent, net: Net) -> tuple[Field, ...]:
+    """The field in which an agent is shown its own previous action, if it is."""
+    name = f"{TEAM}/previous action/{agent.name}"
+    return (previous_field(name, sum(agent.spec.choices)),) * net.previous[0]
 
 
 def _spaces(agent: Agent) -> object:

@@ -17,11 +17,13 @@ from manyhead.run import fits
 from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
 from manyhead.run.catalog import Config
 from manyhead.run.datasets import build_logs
+from manyhead.run.yielding import give_way
 
 
 def assemble(config: Config, typed: Collection[str] = (), role: Role | None = None) -> Algorithm:
     """The caller closes it."""
-    make_algorithm, make_team = bind(config, "algo", Algorithm), bind(config, "collector", Team)
+    bind(config, "algo", Algorithm)  # so that a mistake is refused before a simulator starts
+    make_team = bind(config, "collector", Team)
     torch.set_num_threads(config["threads"])
     seed = config["seed"] if role is None else role.seed(config["seed"])
     for seed_global in (random.seed, np.random.seed, torch.manual_seed):
@@ -29,6 +31,7 @@ def assemble(config: Config, typed: Collection[str] = (), role: Role | None = No
     with ExitStack() as on_failure:
         env = on_failure.enter_context(closing(build_env_maker(config).for_training()))
         fits.fit_to_actions(config, env.spec.action_kind, typed)
+        give_way(config, env.spec, typed)
         task = Task(
             env=env,
             pieces=build_pieces(config),
@@ -39,7 +42,9 @@ def assemble(config: Config, typed: Collection[str] = (), role: Role | None = No
             logs=build_logs(config),
             **bind_optional(config, [("buffer", Replay)]),
         )
-        algorithm: Algorithm = make_algorithm(task)
+        algorithm: Algorithm = bind(config, "algo", Algorithm)(task)
+        if config.get("critic_warmup", 0) not in (0, "auto"):
+            algorithm.freeze_actor(config["critic_warmup"])
         on_failure.pop_all()
     return algorithm
 

@@ -125,6 +125,7 @@ def _replay_agent(agent: Source) -> Config:
         "algo.schedule": "fixed",
         "algo.gradient_clip": None,
         "algo.n_step": 1,
+        "algo.reward_scale": 1.0,
         "net.normalize": False,
     }
 
@@ -161,7 +162,7 @@ def _sac(agent: Source) -> Config:
         raise SettingError(f"{agent.name}: ent_coef_mode.Auto must be [target entropy, rate].")
     target, rate = (agent.as_number("ent_coef_mode.Auto", value) for value in auto)
     learned = {"algo.target_entropy": target, "algo.entropy_learning_rate": rate}
-    return ours | learned | {"algo.learn_entropy_coeff": True}
+    return ours | learned | {"algo.entropy_coeff": 1.0, "algo.learn_entropy_coeff": True}
 
 
 def _q_learning(agent: Source) -> Config:
@@ -208,6 +209,7 @@ def _iqn(agent: Source) -> Config:
     ours = _screen(agent, "f_config") | {
         "critic.hidden": [*features, *agent.take("model_config.m_config.units", [])],
         "critic.feature_layers": len(features),
+        "critic.loss": "huber",
         "critic.cosine_count": agent.number("model_config.embed_dim", 64),
     }
     for theirs, count, taus, default in (

@@ -12,6 +12,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries conf/ inside the package; a clone has it at the top.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 PIECES = ("net", "actor", "critic", "measure", "exploration", "buffer", "collector")
+TYPED = "typed"  # the entry in which `compose` lists the keys of its overrides, for `train`
 
 
 def read_yaml(path: Path) -> Any:

@@ -14,7 +14,17 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from manyhead.errors import SettingError, did_you_mean
-from manyhead.run.catalog import CONF, PIECES, Config, fits, flattened, options, owners
+from manyhead.run.catalog import (
+    CONF,
+    PIECES,
+    TYPED,
+    Config,
+    fits,
+    flattened,
+    option,
+    options,
+    owners,
+)
 from manyhead.run.targets import locate
 
 TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
@@ -72,12 +82,41 @@ def _compose(overrides: Sequence[str]) -> DictConfig:
 
 
 def compose(overrides: Sequence[str] = ()) -> Config:
-    """The config that `manyhead train OVERRIDES` starts from."""
+    """The config that `manyhead train OVERRIDES` starts from, as plain data.
+
+    Its entry `typed` lists the keys of `overrides`, so `train` treats them as the command does.
+    """
     overrides = [as_hydra_reads_it(override) for override in with_implied_env(overrides)]
     try:
-        return plain(_compose(overrides))
+        config = plain(_compose(overrides))
     except HydraException as error:
         raise explained(error, overrides) from None
+    drop_swapped_preset_keys(config, overrides)
+    return config | {TYPED: [key_of(override) for override in overrides]}
+
+
+def drop_swapped_preset_keys(config: Config, overrides: Sequence[str]) -> None:
+    """Undo what a preset set for a piece that `overrides` have swapped for another.
+
+    A key that only the new piece has was meant for it, and stays. So do all the keys of a preset
+    that is chosen by name.
+    """
+    typed = set(map(key_of, overrides))
+    groups = [group for group in PIECES if group in typed and config.get(group)]
+    if not groups or "tuned" in typed:
+        return
+    bare = plain(_compose([*overrides, "tuned=none"]))
+    if not (groups := [group for group in groups if bare[group] != config[group]]):
+        return
+    usual = plain(
+        _compose([item for item in overrides if key_of(item).split(".")[0] not in groups])
+    )
+    for group in groups:
+        tuned_for, piece = usual.get(group) or {}, config[group]
+        if tuned_for.get("name") != piece.get("name"):
+            name = tuned_for.get("name")
+            own = option(group, name) if name in options(group) else tuned_for
+            piece.update({key: value for key, value in bare[group].items() if key in own})
 
 
 def require_preset(name: str, sources: Sequence[Any]) -> None:

@@ -115,7 +115,8 @@ class TrainedPolicy:
 
         Pass the returned state back in: it holds memory and exploration's noise, or is None.
         `episode_start` marks the rows whose memory is to be cleared. `reward` is what the last
-        action paid: a decision transformer uses it, and without it uses its own estimate.
+        action paid: a policy with `net.previous_reward` needs it, and a decision transformer uses
+        it in place of its own estimate.
         """
         has_agents = is_team(self.spec) and isinstance(obs, Mapping)
         fields, is_single = self._read(completed(self.spec, obs) if has_agents else obs)
@@ -130,6 +131,11 @@ class TrainedPolicy:
             raise SettingError(f"The state is not that of a batch of {count} observations.")
         if reward is not None:
             held |= self.policy.rewarded(held, np.array(reward, np.float32))
+        elif self.policy.actor.reader.needs_reward and state and not first.all():
+            raise SettingError(
+                "This policy reads the previous reward (net.previous_reward). After an episode's "
+                "first step, call predict(..., reward=REWARD) with what the last action paid."
+            )
         tick = int(state[TICK]) if state else 0
         if not deterministic:
             held |= self.policy.exploration.renew(held, first, tick)

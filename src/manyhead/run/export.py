@@ -24,12 +24,12 @@ from manyhead.run.folder import replacing
 
 TOLERANCE = 1e-5  # of the larger of 1 and an output's size
 NEAR_TIE = 1e-3  # of the best option's score
-STATE, NEXT_STATE = "state", "next_state"
+REWARD, STATE, NEXT_STATE = "reward", "state", "next_state"
 Runner = Callable[[list[Tensor]], list[np.ndarray]]
 
 
 class Deployed(nn.Module):
-    """Raw observations, then any memory, to the environment's actions, then the next memory."""
+    """From raw observations, any previous reward and any memory, to actions and the next memory."""
 
     def __init__(self, trained: TrainedPolicy) -> None:
         super().__init__()
@@ -38,6 +38,9 @@ class Deployed(nn.Module):
         self.memory_size = self.policy.actor.reader.memory_size
         self.inputs = [field.name for field in self.fields]
         self.outputs = [field.name for field in trained.spec.actions]
+        self.needs_reward = self.policy.actor.reader.needs_reward
+        if self.needs_reward:
+            self.inputs.append(_unused(REWARD, self.inputs))
         if self.memory_size:  # a Dict's own keys keep their names
             self.inputs.append(_unused(STATE, self.inputs))
             self.outputs.append(_unused(NEXT_STATE, self.outputs))
@@ -45,6 +48,8 @@ class Deployed(nn.Module):
     def _read(self, inputs: Sequence[Tensor]) -> tuple[Tensors, Tensors]:
         obs = {field.name: tensor for field, tensor in zip(self.fields, inputs, strict=False)}
         state: Tensors = {MEMORY: inputs[-1]} if self.memory_size else {}
+        if self.needs_reward:
+            state = {MEMORY: self.policy.actor.after_reward(inputs[-1], inputs[-2])}
         if self.policy.measure.train_range:
             state[RISK] = self.policy.risk.expand(inputs[0].shape[0], 1)
         return obs, state
@@ -70,6 +75,7 @@ class Deployed(nn.Module):
     def example(self, count: int) -> list[Tensor]:
         """Observations like those of training."""
         inputs = [self._like_training(field, count) for field in self.fields]
+        inputs += [torch.randn(count)] * self.needs_reward
         return inputs + [torch.rand(count, self.memory_size) - 0.5] * bool(self.memory_size)
 
     def _like_training(self, field: Field, count: int) -> Tensor:
@@ -120,7 +126,9 @@ def _difference(trained: TrainedPolicy, module: Deployed, runner: Runner, count:
         module.fields, {f.name: x.numpy() for f, x in zip(module.fields, inputs, strict=False)}
     )
     state = {MEMORY: inputs[-1].numpy(), "tick": np.array(0)} if module.memory_size else None
-    action, state = trained.predict(obs, state)
+    action, state = trained.predict(
+        obs, state, reward=inputs[-2].numpy() if module.needs_reward else None
+    )
     expected = [field.pick(action) for field in trained.spec.actions]
     expected += [state[MEMORY]] if state and module.memory_size else []
     pairs, clear = zip(runner(inputs), expected, strict=True), module.is_clear(inputs).numpy()

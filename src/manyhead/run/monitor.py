@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
+from manyhead.envs.actions import has_bounds
 from manyhead.errors import ManyheadError, TeamError
-from manyhead.ops.quantiles import Returns
 from manyhead.run.catalog import Config, label
 from manyhead.run.checkpoint import Checkpoint, write_checkpoint
 from manyhead.run.folder import RunFolder
@@ -23,8 +22,10 @@ from manyhead.run.metrics import EpisodeMeans, Listener, MetricsTable, Row
 from manyhead.run.progress import Progress
 from manyhead.run.settings import Settings
 from manyhead.run.signals import StopRequest
+from manyhead.run.tails import score_of
 
 log = logging.getLogger(__name__)
+AT_BOUND = 0.99  # where an action's range is -1 to 1
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -100,6 +101,10 @@ class Monitor(Callback):
         row: Row = {"env_steps": algorithm.env_steps, "iterations": algorithm.iterations}
         row |= self.pending.row("train")
         self.pending = EpisodeMeans()
+        size = algorithm.spec.continuous_size * has_bounds(algorithm.spec)
+        if algorithm.actions is not None and size:
+            at_bounds = algorithm.actions[..., :size].abs() >= AT_BOUND
+            row["train/actions_at_bounds"] = float(at_bounds.float().mean())
         return row | {f"learn/{name}": float(value) for name, value in algorithm.metrics.items()}
 
     def _evaluation_row(self) -> Row:
@@ -109,13 +114,13 @@ class Monitor(Callback):
         if not self.returns:
             self._save_best()
             return {}
-        returns = Returns(torch.tensor([self.returns], dtype=torch.float64))
-        score = float(self.algorithm.policy.measure.value(returns, {}))
+        score, error = score_of(self.algorithm.policy.measure, self.returns)
         if self.best_score is None or score >= self.best_score:
             self.best_score = score
             self._save_best()
         row = EpisodeMeans(evaluation.episodes).row("eval")
         row |= {"eval/return_std": statistics.pstdev(self.returns), "eval/score": score}
+        row["eval/score_error"] = error
         if evaluation.cut:
             log.warning("eval.max_steps cut %d evaluation episodes short.", evaluation.cut)
             row["eval/cut_episodes"] = evaluation.cut

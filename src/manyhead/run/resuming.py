@@ -1,5 +1,6 @@
 """Carrying a run on in its own folder."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
@@ -14,6 +15,7 @@ from manyhead.run.checkpoint import read_checkpoint
 from manyhead.run.compose import as_hydra_reads_it, key_of, unknown_key
 from manyhead.run.folder import RunFolder
 from manyhead.run.metrics import Listener
+from manyhead.run.tails import unresolved_tail
 from manyhead.run.targets import (
     require_allowed_arguments,
     require_allowed_cluster,
@@ -21,6 +23,8 @@ from manyhead.run.targets import (
 )
 from manyhead.run.training import Result, Run
 from manyhead.run.warm_start import adopt_weights
+
+log = logging.getLogger(__name__)
 
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
@@ -62,6 +66,10 @@ def resume(
         require_allowed_arguments(config, typed)
         require_allowed_cluster(config, typed)
         run = Run(config, folder, typed, listeners, stack)
+        if problem := unresolved_tail(run.algorithm):
+            if any(key.startswith("measure.") for key in typed):
+                raise SettingError(problem)
+            log.warning("%s", problem)  # a stored run goes on with the settings that it has
         if checkpoint is None:
             adopt_weights(config, run.algorithm)
         else:

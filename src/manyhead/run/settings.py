@@ -27,7 +27,7 @@ class Periodic:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluating(Periodic):
-    episodes: Whole
+    episodes: Whole | Literal["auto"]
     count: Count | Literal["auto"]
     max_steps: Count
     deterministic: bool
@@ -47,6 +47,7 @@ class Settings:
     compile: bool | Literal["auto"]
     precision: Literal["auto", "float32", "bfloat16"]
     start_from: str | None = None
+    critic_warmup: Whole | Literal["auto"] = 0
     eval: Any
     checkpoint: Any
     log: Any

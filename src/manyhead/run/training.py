@@ -14,14 +14,15 @@ from lightning.pytorch import Trainer
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
 from manyhead.envs.spec import Spec
-from manyhead.errors import StorageError
+from manyhead.errors import SettingError, StorageError
 from manyhead.run import fits
 from manyhead.run.assembly import assemble
 from manyhead.run.build import bind, build_env_maker, build_evaluator
-from manyhead.run.catalog import Config, label
+from manyhead.run.catalog import TYPED, Config, label
 from manyhead.run.checkpoint import Checkpoint
 from manyhead.run.curve import draw_curve
 from manyhead.run.datasets import adopt_environment
+from manyhead.run.diagnosis import diagnose
 from manyhead.run.folder import RunFolder
 from manyhead.run.loggers.logger import Logger
 from manyhead.run.metrics import Listener
@@ -29,6 +30,7 @@ from manyhead.run.monitor import AtomicCheckpointIO, Monitor
 from manyhead.run.placement import choose_accelerator, choose_precision, should_compile
 from manyhead.run.settings import Settings, settle
 from manyhead.run.showing import Showing
+from manyhead.run.tails import episodes_for, score_of, unresolved_tail
 from manyhead.run.warm_start import adopt_shape, adopt_weights
 
 Result = dict[str, Any]
@@ -41,11 +43,16 @@ def train(
     listeners: Sequence[Listener] = (),
     quiet: bool = False,
 ) -> Result:
-    """A new run in the folder `path`. `typed` are the keys that the user set by hand."""
-    folder = RunFolder(path)
+    """A new run in the folder `path`. `typed` are the keys that the user set by hand.
+
+    A config from `compose` already lists the keys of its overrides.
+    """
+    folder, typed = RunFolder(path), [*typed, *config.pop(TYPED, ())]
     with ExitStack() as stack:
         adopt_shape(config, typed)
         run = Run(config, folder, typed, listeners, stack)
+        if problem := unresolved_tail(run.algorithm):
+            raise SettingError(problem)
         adopt_weights(config, run.algorithm)
         stack.enter_context(folder.locked())
         if folder.holds_a_run():
@@ -68,6 +75,7 @@ class Run:
         stack: ExitStack,
     ) -> None:
         self.config, self.folder = config, folder
+        config.pop(TYPED, None)
         adopt_environment(config, typed)
         self.settings = settings = settle(config)
         fits.drop_leaked_keys(config, typed)
@@ -80,8 +88,11 @@ class Run:
         if config["compile"]:
             self.algorithm.compile_graphs(config["precision"])
         count = self.env_maker.count if settings.eval.count == "auto" else settings.eval.count
-        if settings.eval.episodes:
-            eval_env = self.env_maker.for_evaluation(min(count, settings.eval.episodes))
+        if settings.eval.episodes == "auto":
+            measure = self.algorithm.pieces.measure
+            config["eval"]["episodes"] = episodes_for(measure.tail(measure.parameter))
+        if episodes := config["eval"]["episodes"]:
+            eval_env = self.env_maker.for_evaluation(min(count, episodes))
             self.eval_env = stack.enter_context(closing(eval_env))
         self.evaluator = build_evaluator(config)
         self.logger: Logger = bind(config, "logger", Logger)()
@@ -91,13 +102,13 @@ class Run:
         )
 
     def evaluate(self) -> Evaluation:
-        plan = self.settings.eval
-        if not plan.episodes:
+        plan, episodes = self.settings.eval, self.config["eval"]["episodes"]
+        if not episodes:
             return Evaluation([], 0)
         return self.evaluator(
             self.algorithm.policy,
             self.eval_env,
-            plan.episodes,
+            episodes,
             self.settings.seed,
             plan.max_steps,
             "best" if plan.deterministic else "explore",
@@ -136,7 +147,10 @@ class Run:
             raise
         draw_curve(self.monitor.table.rows, label(self.config), self.folder.curve)
         if self.algorithm.env_steps >= self.settings.steps:
-            return self._report("finished")
+            rows, best = self.monitor.table.rows, self.folder.best
+            return self._report(
+                "finished", warnings=diagnose(rows, self.algorithm, self.config, best)
+            )
         if self.monitor.pruned:
             return self._report("pruned")
         return self._report("interrupted", signal=self.monitor.stop.signal)
@@ -152,6 +166,9 @@ class Run:
             "seconds": round(self.monitor.seconds, 2),
             **details,
         }
+        measure = self.algorithm.pieces.measure
+        if returns and not measure.neutral:
+            result["score"], result["score_error"] = score_of(measure, returns)
         self.folder.write_result(result)
         return result
 

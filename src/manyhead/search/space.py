@@ -38,13 +38,13 @@ class Space:
     def draw(
         self, trial: optuna.Trial, compose: Callable[[list[str]], Config], actions: str
     ) -> list[str]:
-        """Choices of piece come first; a key is then drawn only if the chosen piece has it."""
+        """Choices of piece come first; a key is then drawn only if it has an effect."""
         values = {key: self._suggest(trial, key) for key in self.distributions if options(key)}
         config = compose(self.fixed + _overrides(values))
         if "algo" not in values and "env" not in values:
             fits.fit_to_actions(config, actions, ())
-        for key in self.distributions:
-            if key not in values and _applies(key, config):
+        for key in sorted(self.distributions, key=lambda key: key == "algo.target_kl"):
+            if key not in values and _applies(key, config) and _is_used(key, config, values):
                 values[key] = self._suggest(trial, key)
         make_feasible(values, compose(self.fixed + _overrides(values)))
         return _overrides(values)
@@ -61,6 +61,14 @@ def _applies(key: str, config: Config) -> bool:
     group, _, name = key.partition(".")
     piece = (config.get(group) or {}).get("name") if group in PIECES else None
     return piece not in options(group) or name not in owners(group) or name in option(group, piece)
+
+
+def _is_used(key: str, config: Config, drawn: Config) -> bool:
+    """PPO's `target_kl` steers only the adaptive schedule and the KL penalty."""
+    if key != "algo.target_kl" or "kl_penalty" not in config["algo"]:
+        return True
+    settings = flattened(config) | drawn
+    return settings["algo.schedule"] == "adaptive" or bool(settings["algo.kl_penalty"])
 
 
 def make_feasible(values: Config, config: Config) -> None:

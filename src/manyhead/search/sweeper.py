@@ -1,5 +1,6 @@
 """hydra-optuna-sweeper's loop, changed to prune, to outlive failed trials, and to resume."""
 
+import logging
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -17,10 +18,13 @@ from manyhead.run.compose import explained, key_of, plain
 from manyhead.run.folder import RunFolder
 from manyhead.run.training import Run
 from manyhead.run.validation import checked
+from manyhead.search.defaults import kept_defaults
 from manyhead.search.outcome import conclude, describe
 from manyhead.search.settings import Search
 from manyhead.search.space import Space
 from manyhead.search.study import fail, open_study, running_trial
+
+log = logging.getLogger(__name__)
 
 MAY_CHANGE = (
     "search.trials",
@@ -61,6 +65,7 @@ class ResumableSweeper(OptunaSweeperImpl):
             self.study = open_study(search, self.folder, self.sampler)
             self._require_same_study()
             if self.study.trials:
+                self._keep_defaults()
                 self.study.sampler.reseed_rng()  # or a seeded sampler would repeat its points
             while numbers := self._next_batch(self._jobs(threads)):
                 self._launch(numbers)
@@ -74,7 +79,7 @@ class ResumableSweeper(OptunaSweeperImpl):
             run = Run(
                 config, RunFolder(self.folder), list(map(key_of, self.space.fixed)), (), stack
             )
-        self.actions = run.algorithm.spec.action_kind
+        self.actions, self.example = run.algorithm.spec.action_kind, config
         return run.settings.threads
 
     def _require_same_study(self) -> None:
@@ -86,6 +91,12 @@ class ResumableSweeper(OptunaSweeperImpl):
                 "scores would not compare. Choose another hydra.sweep.dir or search.study."
             )
         self.study.set_user_attr("settings", now)
+
+    def _keep_defaults(self) -> None:
+        chosen = [*map(key_of, self.space.fixed), *self.space.distributions]
+        if kept := kept_defaults(self.folder, self.example, chosen):
+            log.info("The study keeps the defaults that it began with: %s", " ".join(kept))
+            self.space.fixed += kept
 
     def _jobs(self, threads: int) -> int:
         """How many trials start together: under joblib, as many as the cores hold."""

@@ -17,6 +17,7 @@ from manyhead.run.folder import RunFolder
 from manyhead.run.metrics import Row
 from manyhead.run.resuming import resume
 from manyhead.run.settings import settle
+from manyhead.run.tails import episodes_for
 from manyhead.run.training import train
 from manyhead.run.validation import checked
 from manyhead.search.settings import Search
@@ -41,6 +42,8 @@ def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[
 def _run_seeds(
     trial: optuna.Trial, config: Config, search: Search, folder: Path, typed: Collection[str]
 ) -> None:
+    if config["eval"]["episodes"] == "auto" and search.objective == "cvar":
+        config["eval"]["episodes"] = episodes_for(search.level)
     settings = settle(config)
     period = int(settings.eval.every) or settings.steps
     scores: list[float] = []

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
+from manyhead.algos.on_policy.estimator import explained_variance
 from manyhead.algos.on_policy.rollout import Rollout
 from manyhead.batch import Tensors
 from manyhead.collect.team import Work
@@ -27,9 +28,11 @@ class A3C(A2C):
         work = super().work()
         batch, rows = work.data, work.data.rows()
         with self.learning.active(self.device):
-            rollout = Rollout.of(batch, self.policy, self.pieces.net.span, **self.estimate(batch))
+            columns = self.estimate(batch)
+            rollout = Rollout.of(batch, self.policy, self.pieces.net.span, **columns)
             with self.updating():
                 (results,) = self.update(*rollout.rows())
+        results["explained_variance"] = explained_variance(columns, batch.valid)
         returns = discounted_returns(batch.reward, batch.done, self.gamma).flatten()
         seen = self.policy.observer.summary(rows.obs, rows.valid)
         data = {"results": results, "seen": seen, "returns": condensed(returns, rows.valid)}

@@ -1,5 +1,6 @@
 """Augmented random search, version V2-t (Mania, Guy and Recht 2018)."""
 
+import numpy as np
 from torch import Tensor
 
 from manyhead.algos.algorithm import algorithm
@@ -10,6 +11,11 @@ from manyhead.ranges import PositiveFraction
 @algorithm
 class ARS(Population):
     top_share: PositiveFraction  # of the directions that are used
+    survival_bonus: float = 0.0  # what the environment pays each step only for staying alive
+
+    def objective(self, reward: np.ndarray) -> np.ndarray:
+        """Section 4.2: with the bonus left in, search settles for standing still."""
+        return reward - self.survival_bonus
 
     def move(self, noise: Tensor, returns: Tensor) -> None:
         """Algorithm 2, lines 6 and 7."""

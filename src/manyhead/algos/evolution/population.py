@@ -53,6 +53,10 @@ class Population(Algorithm):
     def move(self, noise: Tensor, returns: Tensor) -> None:
         """Step, given ε [pairs, weights] and the returns [2, pairs] of θ + σε and θ - σε."""
 
+    def objective(self, reward: np.ndarray) -> np.ndarray:
+        """What each copy's step adds to the return by which it is ranked."""
+        return reward
+
     def workload(self) -> Workload:
         return Workload(0, 0)
 
@@ -79,7 +83,7 @@ class Population(Algorithm):
             seen.append(tensors(env.obs, self.device))
             counted.append(torch.tensor(playing, device=self.device))
             outcome, ended = env.step(act(members, seen[-1]))
-            returns += outcome.reward * playing
+            returns += self.objective(outcome.reward) * (playing & outcome.valid)
             steps += int(outcome.valid.sum())  # of finished copies too: the simulator took them
             for episode in (episode for episode in ended if playing[episode.copy]):
                 episodes.append(episode)

@@ -44,6 +44,10 @@ class ActorCritic(OffPolicy):
         rate = self.critic_learning_rate or self.learning_rate
         self.critic_optimizer = Adam(self.critics.parameters(), rate, self.gradient_clip)
 
+    def actor_weights(self) -> list[Tensor]:
+        """The noise stays free, so that SAC can bring it to its target entropy meanwhile."""
+        return list(self.policy.actor.parameters())
+
     @torch.no_grad()
     def future(self, steps: Replayed, action: Tensor | None) -> Returns:
         """[R, options, K]: what the target critics expect from each step's successor."""
@@ -60,10 +64,10 @@ class ActorCritic(OffPolicy):
         action = exploration.action(exploration.best(actor.forward(seen, view)))
         _, inputs = self.present(critic.reader)
         if self.spec.continuous_size:
-            return (
-                critic.forward(torch.cat([inputs, action], -1)).equally_likely() / self.reward_scale
-            )
-        return chosen(critic.forward(inputs).equally_likely(), action) / self.reward_scale
+            atoms = critic.forward(torch.cat([inputs, action], -1)).equally_likely()
+        else:
+            atoms = chosen(critic.forward(inputs).equally_likely(), action)
+        return self.in_reward_units(atoms)
 
     def critic_losses(
         self, steps: Replayed, target: Returns

@@ -73,4 +73,4 @@ class DQN(OffPolicy):
         view, embedding = self.present(self.critic.reader)
         best = self.policy.actor.forward(embedding, view).scores.argmax(-1)
         atoms = chosen(self.critic.forward(embedding).equally_likely(), best)
-        return (unrescale(atoms) if self.value_rescaling else atoms) / self.reward_scale
+        return self.in_reward_units(unrescale(atoms) if self.value_rescaling else atoms)

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 
 from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
-from manyhead.batch import Batch, Tensors, map_values
+from manyhead.batch import PREVIOUS_REWARD, Batch, Tensors, map_values
 from manyhead.buffers.replay import Replay, Window
 from manyhead.buffers.ring import Layout
 from manyhead.errors import SettingError
 from manyhead.ops.graph import Graph
+from manyhead.ops.moments import RewardRange
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import MEMORY, Mode
 from manyhead.ranges import Count, Fraction, Positive, PositiveFraction, Whole
@@ -35,7 +36,7 @@ class OffPolicy(Algorithm):
     warmup: Whole  # environment steps before the first update
     warmup_actions: Literal["uniform", "policy"]
     n_step: Count
-    reward_scale: Positive
+    reward_scale: Positive | Literal["auto"]  # auto: see RewardRange
     gradient_clip: Positive | None
     tau: PositiveFraction  # how far a target moves towards its source
     target_every_updates: Count
@@ -51,12 +52,28 @@ class OffPolicy(Algorithm):
         }
         self.window = Window(self.gamma, self.n_step)
         if MEMORY in state:
-            self.window = Window(self.gamma, self.n_step, self.pieces.net.span, self.burn_in, True)
+            net = self.pieces.net
+            self.window = Window(
+                self.gamma, self.n_step, net.span, self.burn_in, True, any(net.previous)
+            )
+        if self.policy.actor.reader.needs_reward and self.task.env.reward_clip:
+            raise SettingError(
+                "net.previous_reward cannot be used with env.reward_clip: the policy would see "
+                "clipped rewards in training and raw ones afterwards."
+            )
+        self.stored_scale = 1.0 if self.reward_scale == "auto" else self.reward_scale
+        # A tail is learned far more slowly than a mean, so under risk the scale is always the same.
+        most = 100.0 if self.pieces.measure.neutral else 1.0
+        self.reward_range = RewardRange(most) if self.reward_scale == "auto" else None
         self.replay = self.make_replay(extras)
         self.updates_done = 0
         self.target_weights: list[Tensor] = []
         self.source_weights: list[Tensor] = []
         self.with_buffers: list[tuple[nn.Module, nn.Module]] = []
+
+    def in_reward_units(self, values: Tensor) -> Tensor:
+        """A critic's `values` in the units in which the environment pays."""
+        return values / (self.stored_scale if self.reward_range is None else self.reward_range.gain)
 
     def make_replay(self, extras: Layout) -> Replay:
         make = self.task.buffer
@@ -80,12 +97,19 @@ class OffPolicy(Algorithm):
 
     def replayed(self, *window: Tensors) -> Replayed:
         kind = ReplayedSequences if self.window.is_recurrent else Replayed
-        return kind(self.policy, self.window, *window)
+        obs, later, data = window
+        if self.reward_range is not None:
+            data = data | {"reward": data["reward"] * self.reward_range.gain}
+        if PREVIOUS_REWARD in data:
+            data = data | {PREVIOUS_REWARD: data[PREVIOUS_REWARD] / self.stored_scale}
+        return kind(self.policy, self.window, obs, later, data)
 
     def replay_graph(self, step: Callable[[Replayed], Update]) -> Graph:
         def update(*window: Tensors) -> Update:
             steps = self.replayed(*window)
             metrics, errors = step(steps)
+            if self.reward_range is not None and "value" in metrics:
+                metrics["value"] = self.in_reward_units(metrics["value"])
             priorities = steps.priorities(errors.detach(), self.priority_max_share)
             return map_values(Tensor.detach, metrics), priorities
 
@@ -131,7 +155,9 @@ class OffPolicy(Algorithm):
         # The environment saw the action within its bounds; a choice's index has none.
         action, size = batch.action.clone(), self.spec.continuous_size
         action[..., :size].clamp_(-1, 1)
-        return replace(batch, action=action, reward=batch.reward * self.reward_scale)
+        if self.reward_range is not None:
+            self.reward_range.observe(batch.reward * batch.valid)
+        return replace(batch, action=action, reward=batch.reward * self.stored_scale)
 
     def restart_targets(self) -> None:
         self.move_targets(1.0)

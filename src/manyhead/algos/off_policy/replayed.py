@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from manyhead.batch import Tensors, map_values
+from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Tensors, map_values
 from manyhead.buffers.replay import START, Window
 from manyhead.envs.spec import MASK
 from manyhead.nets.net import Reader
@@ -59,7 +59,8 @@ class ReplayedSequences(Replayed):
         self.count = len(self.action) // self.window.length
         times = len(self.data["first"]) // self.count
         risk = {RISK: self.data[RISK].repeat(times, 1)} if RISK in self.data else {}
-        self.whole = policy.view(later, risk)
+        previous = {k: self.data[k] for k in (PREVIOUS_ACTION, PREVIOUS_REWARD) if k in self.data}
+        self.whole = policy.view(later, risk) | previous
         start = self.window.burn_in * self.count
         self.warming, self.learned = slice(start), slice(start, start + len(self.action))
         self.view = map_values(lambda rows: rows[self.learned], self.whole)

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from torch import Tensor
 
 from manyhead.algos.algorithm import Algorithm, algorithm
-from manyhead.algos.on_policy.estimator import Advantage, Estimator
+from manyhead.algos.on_policy.estimator import Advantage, Estimator, explained_variance
 from manyhead.algos.on_policy.rollout import Rollout, observing
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.ops.adam import Adam
@@ -50,7 +50,11 @@ class A2C(Algorithm):
         with observing(self.policy, batch, self.iterations == 0):
             columns = self.estimate(batch)
             metrics = self.improve(Rollout.of(batch, self.policy, self.pieces.net.span, **columns))
+        metrics["explained_variance"] = explained_variance(columns, batch.valid)
         return metrics | {"learning_rate": self.optimizer.rate.clone()}
+
+    def actor_weights(self) -> list[Tensor]:
+        return list(self.policy.parameters())
 
     def estimate(self, batch: Batch) -> Tensors:
         columns = self.estimator.forward(batch, self.policy, self.first_copy)

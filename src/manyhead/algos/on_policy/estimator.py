@@ -12,7 +12,7 @@ from manyhead.algos.on_policy.rollout import CRITIC_MEMORY
 from manyhead.batch import Batch, Tensors
 from manyhead.ops.moments import RewardScaler
 from manyhead.ops.quantiles import Returns
-from manyhead.ops.returns import gae, lambda_returns
+from manyhead.ops.returns import gae, lambda_returns, valid_weights
 from manyhead.pieces.critics import Critic
 from manyhead.pieces.measures import Measure
 from manyhead.pieces.policy import Policy
@@ -121,3 +121,12 @@ class Estimator(nn.Module):
 
     def _loss(self, embedding: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         return self.critic.loss(embedding, None, Returns(target, ascending=True))
+
+
+def explained_variance(columns: Tensors, valid: Tensor) -> Tensor:
+    """1 - Var(target - value) / Var(target) of an `Estimator`'s columns; 1 is a perfect fit."""
+    target, weight = columns["target"].mean(-1), valid_weights(valid)
+    both = torch.stack([target - columns["value"], target])
+    centred = both - (both * weight).mean((1, 2), keepdim=True)
+    error, spread = (centred.square() * weight).mean((1, 2))
+    return 1 - error / spread.clamp(min=1e-12)

@@ -61,7 +61,8 @@ class MADDPG(OffPolicy):
         obs, later, data = window  # the rewards must pass by the normaliser
         # Critics learn only from agents that act or are gone, so a time-out must look like acting.
         later = later | {STATUS: later[STATUS].masked_fill(later[STATUS] != GONE, ACTING)}
-        return super().replayed(obs, later, data | {REWARDS: later[REWARDS] * self.reward_scale})
+        scale = self.stored_scale if self.reward_range is None else self.reward_range.gain
+        return super().replayed(obs, later, data | {REWARDS: later[REWARDS] * scale})
 
     def step(self, steps: Replayed) -> Update:
         acted = steps.view[STATUS] == ACTING  # [R, agents]

@@ -96,7 +96,9 @@ class Dreamer(OffPolicy):
         return metrics, fit.losses["observation_loss"] + fit.losses["reward_loss"]
 
     def kl_loss(self, fit: Fit, steps: Replayed) -> Tensor:
-        divergence = steps.mean(self.world.rssm.latent.divergence(fit.posterior, fit.prior))
+        divergence = steps.mean(
+            fit.by_step(self.world.rssm.latent.divergence(fit.posterior, fit.prior))
+        )
         return self.kl_weight * divergence.clamp(min=self.free_nats)
 
     def gain(self, dream: Dream, distribution: Distribution) -> Tensor:
@@ -131,7 +133,7 @@ class Dreamer(OffPolicy):
 
     def predicted_returns(self) -> Tensor:
         _, state = self.present(self.world.rssm)
-        return self.critic.forward(state).equally_likely() / self.reward_scale
+        return self.in_reward_units(self.critic.forward(state).equally_likely())
 
     def exhibits(self) -> dict[str, Exhibit]:
         """The longest of some stretches of replay, as it was and as it is imagined."""

@@ -31,7 +31,8 @@ class DreamerV3(Dreamer):
         divergence = self.world.rssm.latent.divergence
         dynamics = divergence(fit.posterior.detach(), fit.prior).clamp(min=self.free_nats)
         representation = divergence(fit.posterior, fit.prior.detach()).clamp(min=self.free_nats)
-        return steps.mean(self.kl_weight * dynamics + self.representation_weight * representation)
+        both = self.kl_weight * dynamics + self.representation_weight * representation
+        return steps.mean(fit.by_step(both))
 
     def gain(self, dream: Dream, distribution: Distribution) -> Tensor:
         """Eq. 11 and 12: large returns are scaled down, and small ones never up."""

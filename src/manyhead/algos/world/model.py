@@ -26,8 +26,17 @@ class Fit(NamedTuple):
 
     states: Tensor  # before each step
     losses: Tensors
-    posterior: Tensor  # after it
+    posterior: Tensor  # of all (L + 1) × n observations
     prior: Tensor
+
+    def by_step(self, losses: Tensor) -> Tensor:
+        """Each observation's loss on the step that led to it, and the first on the first step."""
+        return _by_step(losses, len(self.states))
+
+
+def _by_step(losses: Tensor, steps: int) -> Tensor:
+    count = len(losses) - steps
+    return losses[count:] + pad(losses[:count], (0, steps - count))
 
 
 def critic_of_states(pieces: Pieces, width: int) -> Critic:
@@ -59,15 +68,14 @@ class WorldModel(nn.Module):
         )
         alive = (data["discount"] > 0).float()
         losses = {
-            # A window's first observation is booked on its first step.
-            "observation_loss": errors[count:] + pad(errors[:count], (0, len(later) - count)),
+            "observation_loss": _by_step(errors, len(later)),
             "reward_loss": self.reward.loss(later, None, Returns(data["reward"].unsqueeze(-1)))[0],
             "continue_loss": binary_cross_entropy_with_logits(
                 self.going_on(later)[:, 0], alive, reduction="none"
             ),
         }
-        prior = self.rssm.prior(later[:, : self.rssm.size])
-        return Fit(states[:-1].flatten(0, 1), losses, stats[1:].flatten(0, 1), prior)
+        prior = self.rssm.prior(states.flatten(0, 1)[:, : self.rssm.size])
+        return Fit(states[:-1].flatten(0, 1), losses, stats.flatten(0, 1), prior)
 
     def dream(
         self, start: Tensor, act: Callable[[Tensor], tuple[Tensor, Tensor]], horizon: int
