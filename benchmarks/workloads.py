@@ -21,8 +21,9 @@ class Workload:
         replay = f"algo.updates={self.updates} algo.batch_size={self.batch_size} algo.warmup=256"
         by_algo = {
             "PPO": f"algo=ppo actor.hidden={hidden} algo.epochs={self.updates} "
-            f"algo.batch_count={rollout // self.batch_size} algo.learning_rate=3e-4",
-            "SAC": f"algo=sac actor.hidden={hidden} {replay}",
+            f"algo.batch_count={rollout // self.batch_size} algo.learning_rate=3e-4 "
+            "actor.activation=tanh algo.bounds_coeff=0",
+            "SAC": f"algo=sac actor.hidden={hidden} {replay} algo.schedule=fixed",
             "DQN": f"algo=simple_q {replay} algo.target_every_updates={self.updates}",
         }
         shared = f"env=gym env.id={self.env} env.count={self.copies} critic.hidden={hidden}"

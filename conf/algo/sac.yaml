@@ -12,7 +12,11 @@ exploration:
 algo:
   _target_: manyhead.algos.off_policy.sac.SAC
   name: sac
-  entropy_coeff: 1.0
+  learning_rate: 1.0e-3
+  schedule: linear
+  batch_size: 128
+  tau: 0.01
+  entropy_coeff: 0.2
   learn_entropy_coeff: true
   entropy_learning_rate: null  # null follows learning_rate
   target_entropy: auto  # minus the action's size; for a choice, half of ln(options)

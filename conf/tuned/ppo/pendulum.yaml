@@ -3,10 +3,8 @@
 defaults:
   - _self_
   - optional /tuned/pendulum_noise: ${exploration}
-steps: 80_000
-env: {count: 16}
-actor: {activation: relu}
-critic: {activation: relu}
-exploration: {std: 1.0}
-eval: {every: 16_000}
-algo: {steps_per_env: 200, batch_count: 6, epochs: 6, gamma: 0.97, bounds_coeff: 0.02, gae_lambda: 0.9, learning_rate: 3.0e-3}
+steps: 128_000
+actor: {hidden: [64, 64]}
+critic: {hidden: [64, 64], activation: relu}
+eval: {every: 32_000}
+algo: {steps_per_env: 200, batch_count: 6, epochs: 6, gamma: 0.95, gae_lambda: 0.9, learning_rate: 2.0e-3}
