@@ -6,5 +6,4 @@ algo:
   _target_: manyhead.algos.actor_learner.apex.ApexDQN
   name: apex
   steps_per_env: 32
-  updates: 8
-  batch_size: 128
+  target_every_updates: 100
