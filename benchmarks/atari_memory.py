@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from benchmarks.floor import build
-from manyhead.run.checkpoint import write_checkpoint
+from manyhead.storage.checkpoint import write_checkpoint
 
 
 def atari_memory() -> Iterator[str]:

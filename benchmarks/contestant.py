@@ -29,7 +29,7 @@ class Stopwatch:
 
 
 def run_ours(workload: Workload, threads: int, more: list[str]) -> None:
-    from manyhead.run.compose import compose
+    from manyhead.config.compose import compose
     from manyhead.run.training import train
 
     plan = [f"steps={BUDGET}", f"log.every={workload.timed_steps}", f"threads={threads}"]

@@ -9,9 +9,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.workloads import Workload
 from manyhead.algos.algorithm import Algorithm
-from manyhead.run.compose import compose
-from manyhead.run.folder import RunFolder
+from manyhead.config.compose import compose
 from manyhead.run.training import Run
+from manyhead.storage.folder import RunFolder
 
 
 def build(overrides: list[str], stack: ExitStack) -> Algorithm:

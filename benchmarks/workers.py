@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 from benchmarks.floor import build
-from manyhead.collect.wire import pack, unpack
+from manyhead.collect.distributed.wire import pack, unpack
 
 SLEEP_SECONDS = 0.01
 TIMED_SECONDS = 8

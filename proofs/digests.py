@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import manyhead
-from manyhead.envs.minari_io import open_dataset
-from manyhead.run.catalog import TYPED, flattened
-from manyhead.run.compose import compose
+from manyhead.config.catalog import TYPED, flattened
+from manyhead.config.compose import compose
+from manyhead.datasets.minari_io import open_dataset
 
 LENGTH = 8  # hexadecimal digits
 FIRST_SEED, SEED_RANGE = 1000, 2**30  # tuning uses the seeds below FIRST_SEED

@@ -13,14 +13,14 @@ import pyspiel
 
 from manyhead import load_mixture, load_policy
 from manyhead.collect.matches import Match, Player, observed_with_masks, play, uniform_player
+from manyhead.config.build import build_pieces
+from manyhead.deploy.players import player_of
 from manyhead.envs.games.chess import ChessPosition, chess, decode
 from manyhead.envs.games.game import BOARD, Rules
 from manyhead.envs.games.open_spiel import OpenSpiel, OpenSpielPosition
 from manyhead.envs.spec import MASK
 from manyhead.pieces.policy import Policy
-from manyhead.run.build import build_pieces
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.playing import player_of
+from manyhead.storage.checkpoint import read_checkpoint
 from proofs.judge import Verdict
 
 

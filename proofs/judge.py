@@ -13,7 +13,7 @@ from filelock import FileLock
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from manyhead import load_policy
-from manyhead.run.build import build_env_maker
+from manyhead.config.build import build_env_maker
 from proofs.digests import code_digest, digest
 from proofs.runs import RUNS, trained
 

@@ -8,7 +8,7 @@ import numpy as np
 from manyhead import load_policy
 from manyhead.algos.world.dreamer import CONTEXT, Dreamer
 from manyhead.run.assembly import assemble
-from manyhead.run.checkpoint import read_checkpoint
+from manyhead.storage.checkpoint import read_checkpoint
 from proofs.judge import FIRST_EPISODE_SEED, Verdict, plain_env, play
 
 AHEAD = 15

@@ -10,7 +10,7 @@ import torch
 from manyhead import load_policy
 from manyhead.algos.offline.cql import CQL
 from manyhead.run.assembly import assemble
-from manyhead.run.checkpoint import read_checkpoint
+from manyhead.storage.checkpoint import read_checkpoint
 from proofs.judge import Return, Verdict, plain_env
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from manyhead import load_policy
-from manyhead.envs.team import find_parallel_env
+from manyhead.envs.adapters.pettingzoo import find_parallel_env
 from proofs.judge import FIRST_EPISODE_SEED, Verdict
 from proofs.runs import trained
 

@@ -8,8 +8,8 @@ from support import TINY, in_process, run
 
 from manyhead.cli.main import main
 from manyhead.collect.local import tensors
-from manyhead.run.checkpoint import FORMAT
-from manyhead.run.deploy import load_with_env
+from manyhead.deploy.policy import load_with_env
+from manyhead.storage.checkpoint import FORMAT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FAMILIES = {

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import torch
 
-from manyhead.run.catalog import fits, flattened
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.compose import compose, key_of
-from manyhead.run.folder import RunFolder
+from manyhead.config.catalog import fits, flattened
+from manyhead.config.compose import compose, key_of
 from manyhead.run.training import Run, train
 from manyhead.run.warm_start import adopt_shape, adopt_weights
+from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 

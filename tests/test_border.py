@@ -7,7 +7,7 @@ import yaml
 from support import command, config_of
 
 from manyhead.cli.main import main
-from manyhead.run.catalog import flattened
+from manyhead.config.catalog import flattened
 
 IQN = """---
 model_config:

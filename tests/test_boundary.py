@@ -13,21 +13,21 @@ from support import assert_same, build, rows_of, run, toy
 
 from manyhead.collect.evaluation import evaluate
 from manyhead.collect.local import LocalCollector
-from manyhead.envs.classic import BATCHED
-from manyhead.envs.copies import Copies
+from manyhead.envs.backends.sync import SyncBackend
+from manyhead.envs.backends.vector import VectorBackend
 from manyhead.envs.env import Env
-from manyhead.envs.vector import Vector
+from manyhead.envs.toy.classic import BATCHED
 from manyhead.errors import EnvError, SettingError
-from manyhead.run.checkpoint import read_checkpoint
+from manyhead.storage.checkpoint import read_checkpoint
 
 
 def counters(lengths, mode=None):
     makers = [partial(toys.Counter, length) for length in lengths]
     if mode is None:
-        return Env(Copies(lambda: makers.pop(0)(), len(lengths)))
+        return Env(SyncBackend(lambda: makers.pop(0)(), len(lengths)))
     # Gymnasium's SAME_STEP keeps the final array without copying it, so it needs a copying env.
     copying = [lambda m=m: gym.wrappers.TransformObservation(m(), np.copy, None) for m in makers]
-    return Env(Vector(SyncVectorEnv(copying, autoreset_mode=mode)))
+    return Env(VectorBackend(SyncVectorEnv(copying, autoreset_mode=mode)))
 
 
 @pytest.mark.parametrize("mode", [None, *AutoresetMode])
@@ -161,7 +161,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 
 
 def test_atari_clips_rewards_and_counts_lives_only_in_training():
-    from manyhead.envs.atari import AtariMaker
+    from manyhead.envs.backends.atari import AtariMaker
 
     maker = AtariMaker(id="space_invaders", stacked_frames=4, reward_clip=1)
     for env, training in ((maker.for_training(), True), (maker.for_evaluation(1), False)):

@@ -8,9 +8,9 @@ import pytest
 from support import ROOT, build_from, config_of, env_for, in_process, iterate, run, toy
 
 from manyhead.cli.main import main
+from manyhead.config.catalog import PIECES, fits, option, options
+from manyhead.config.fits import require_fitting_pieces
 from manyhead.errors import SettingError
-from manyhead.run.catalog import PIECES, fits, option, options
-from manyhead.run.fits import require_fitting_pieces
 
 TABLE = fits()
 CHOICES = [(group, name) for group in PIECES for name in options(group)]

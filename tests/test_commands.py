@@ -10,11 +10,11 @@ from support import run, toy
 
 from manyhead import load_policy
 from manyhead.cli.main import main
+from manyhead.deploy.export import _ndtri
+from manyhead.deploy.policy import load_with_env
+from manyhead.deploy.video import record
 from manyhead.ops.statistics import bootstrap, chance_of_beating, cvar, iqm
 from manyhead.report.groups import group_runs, read_runs
-from manyhead.run.deploy import load_with_env
-from manyhead.run.export import _ndtri
-from manyhead.run.video import record
 
 
 def test_statistics_match_values_worked_by_hand():
@@ -223,7 +223,7 @@ def test_torch_export_takes_any_batch_and_keeps_the_offset(tmp_path):
 def test_an_export_that_disagrees_is_not_written(tmp_path, monkeypatch):
     run(tmp_path, "algo=ppo")
     wrong = {".pt2": lambda *_: (b"", lambda inputs: [np.ones((len(inputs[0]), 1))])}
-    monkeypatch.setattr("manyhead.run.export.CONVERTERS", wrong)
+    monkeypatch.setattr("manyhead.deploy.export.CONVERTERS", wrong)
     with pytest.raises(SystemExit, match="not written"):
         main(["export", str(tmp_path), "--output", str(tmp_path / "policy.pt2")])
     assert not (tmp_path / "policy.pt2").exists()

@@ -11,8 +11,8 @@ from support import ROOT, build, command, config_of, iterate, run, toy
 
 from manyhead import get_algorithm
 from manyhead.cli.main import main
+from manyhead.config.catalog import CONF, PIECES, fits, flattened, options
 from manyhead.errors import SettingError
-from manyhead.run.catalog import CONF, PIECES, fits, flattened, options
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ from manyhead.run.catalog import CONF, PIECES, fits, flattened, options
         ("env=gym env.id=nowhere:Thing", "No module named 'nowhere'"),
         ("env.kwargs.gravity=1", "env.kwargs.*gravity"),
         ("actor._target_=os.system", "MANYHEAD_ALLOW=os"),
-        ("actor._target_=manyhead.run.folder.Path", "not a subclass of Actor"),
+        ("actor._target_=manyhead.storage.folder.Path", "not a subclass of Actor"),
     ],
 )
 def test_a_mistake_is_refused_by_name_before_anything_is_written(tmp_path, overrides, message):

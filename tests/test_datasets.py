@@ -10,7 +10,7 @@ from support import build, run, toy
 
 from manyhead import load_policy
 from manyhead.cli.main import main
-from manyhead.envs.minari_io import write_dataset
+from manyhead.datasets.minari_io import write_dataset
 from manyhead.errors import SettingError, StorageError
 from manyhead.run.resuming import resume
 

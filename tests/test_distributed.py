@@ -10,11 +10,11 @@ from torch.testing import assert_close
 from manyhead.algos.actor_learner.impala import BEHAVIOUR, RATIO, log_probs
 from manyhead.algos.evolution.es import centred_ranks
 from manyhead.buffers.replay import PRIORITY
-from manyhead.collect.wire import pack
+from manyhead.collect.distributed.wire import pack
 from manyhead.errors import EnvError, SettingError
-from manyhead.ops.moments import RunningMoments, condensed
+from manyhead.nets.moments import RunningMoments, condensed
 from manyhead.ops.returns import gae, vtrace
-from manyhead.run.checkpoint import read_checkpoint
+from manyhead.storage.checkpoint import read_checkpoint
 
 FIXED = "collector=inline collector.order=fixed"
 

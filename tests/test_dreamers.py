@@ -9,6 +9,7 @@ from support import build, iterate, replayed, run, toy
 
 from manyhead import load_policy
 from manyhead.algos.world.dreamer import Dream
+from manyhead.deploy.export import export
 from manyhead.envs.spec import Field
 from manyhead.errors import SettingError
 from manyhead.nets.decoder import Decoder
@@ -16,7 +17,6 @@ from manyhead.nets.latents import CategoricalLatent, GaussianLatent
 from manyhead.nets.rssm import RSSM
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import symlog
-from manyhead.run.export import export
 
 V1, V3 = "algo=dreamer env=pendulum", "algo=dreamer_v3 env=cartpole"
 

@@ -51,7 +51,7 @@ def test_an_installed_wheel_trains_outside_the_clone_with_a_bar_on_a_terminal(tm
     assert (tmp_path / "site/manyhead/report/page.html").exists()
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
-    script = "from manyhead.run.catalog import CONF; print(CONF); from manyhead.cli.main import main; main()"
+    script = "from manyhead.config.catalog import CONF; print(CONF); from manyhead.cli.main import main; main()"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     arguments = [sys.executable, "-c", script, "train", "steps=3200"]
     subprocess.run(arguments, cwd=tmp_path, env=environment, stdout=theirs, check=True)

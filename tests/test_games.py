@@ -15,7 +15,7 @@ from manyhead.cli.main import main
 from manyhead.collect.matches import Match, play
 from manyhead.envs.games.open_spiel import OpenSpiel
 from manyhead.errors import SettingError, StorageError
-from manyhead.run.folder import RunFolder
+from manyhead.storage.folder import RunFolder
 
 CHANCE = np.random.default_rng(0)
 LAKE = "env=gym env.id=FrozenLake-v1 env.kwargs.is_slippery=false"

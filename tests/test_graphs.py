@@ -6,9 +6,9 @@ from support import Killed, assert_same_run, build, env_for, iterate, kill_at, r
 
 from manyhead import load_policy
 from manyhead.batch import map_values
+from manyhead.config.catalog import fits, options
 from manyhead.errors import SettingError
-from manyhead.ops.graph import Graph, compiler_available
-from manyhead.run.catalog import fits, options
+from manyhead.graphs.graph import Graph, compiler_available
 from manyhead.run.resuming import resume
 
 needs_compiler = pytest.mark.skipif(not compiler_available(), reason="no C++ compiler")
@@ -32,8 +32,8 @@ def test_compiled_and_eager_updates_agree(overrides):
 @needs_compiler
 def test_bfloat16_rounds_large_products_in_updates_and_never_in_acting():
     algorithm = build("algo=sac compile=true precision=bfloat16")
-    assert {graph.halved for graph in algorithm.collector.graphs} == {False}
-    assert any(graph.halved for graph in algorithm.graphs)
+    assert {graph.use_bfloat16 for graph in algorithm.collector.graphs} == {False}
+    assert any(graph.use_bfloat16 for graph in algorithm.graphs)
     product = algorithm.graph(lambda x: (x @ x, x[:8] @ x))
     algorithm.compile_graphs("bfloat16")
     x = torch.randn(128, 128)

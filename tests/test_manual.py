@@ -10,7 +10,7 @@ import pytest
 from support import ROOT, TINY, run
 
 from manyhead.cli.main import main
-from manyhead.run.catalog import flattened, options
+from manyhead.config.catalog import flattened, options
 from manyhead.run.training import Run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,7 +10,7 @@ from manyhead import load_policy
 from manyhead.algos.meta.dynamics import GOLDEN_RATIO, Dynamics
 from manyhead.algos.meta.family import Experience
 from manyhead.batch import map_values
-from manyhead.envs.tasks import PendulumMass, PointGoal
+from manyhead.envs.toy.tasks import PendulumMass, PointGoal
 from manyhead.errors import SettingError
 
 MAML = "algo=maml env=point_goal algo.inner_learning_rate=0.5"

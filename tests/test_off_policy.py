@@ -9,11 +9,11 @@ from torch import nn, tensor
 from torch.testing import assert_close
 
 from manyhead.algos.off_policy.replayed import ReplayedSequences
+from manyhead.config.catalog import fits
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import ACTIVATIONS
 from manyhead.ops.quantiles import Returns, midpoints
 from manyhead.ops.returns import rescale
-from manyhead.run.catalog import fits
 
 STEADY = "algo.gamma=0.5 algo.n_step=1 algo.warmup=999 net.normalize=false"
 CHOICES, CONTINUOUS = toy("Counter", action="discrete"), toy("Counter")

@@ -10,10 +10,10 @@ from torch import tensor
 from torch.testing import assert_close
 
 from manyhead import load_policy
-from manyhead.collect.logs import as_batches
+from manyhead.datasets.reading import as_batches
+from manyhead.deploy.policy import TrainedPolicy
 from manyhead.errors import SettingError
 from manyhead.ops.quantiles import Returns
-from manyhead.run.deploy import TrainedPolicy
 
 
 @pytest.fixture

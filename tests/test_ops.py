@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from torch import tensor
 from torch.testing import assert_close
 
-from manyhead.ops.adam import Adam
+from manyhead.nets.moments import Normalizer
 from manyhead.ops.distributions import Choices, Normal, sample_choices
-from manyhead.ops.moments import Normalizer
 from manyhead.ops.quantiles import Returns, energy_distance, midpoints, quantile_huber, quantile_l1
 from manyhead.ops.returns import gae, lambda_returns, rescale, standardize, unrescale
+from manyhead.optim.adam import Adam
 
 
 @settings(deadline=None, derandomize=True)

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.actions import ActionCodec
-from manyhead.envs.copies import Copies
+from manyhead.envs.backends.sync import SyncBackend
+from manyhead.envs.backends.vector import VectorBackend
 from manyhead.envs.env import Env
 from manyhead.envs.spec import Spec
-from manyhead.envs.vector import Vector
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import discounted_returns, vtrace
 from manyhead.pieces.measures import ValueAtRisk, Wang
@@ -88,9 +88,9 @@ def test_the_boundary_gives_the_steps_of_a_plain_loop(copies, mode):
 
     makers = [partial(make, *copy) for copy in copies]
     if mode is None:
-        env = Env(Copies(lambda: makers.pop(0)(), len(copies)))
+        env = Env(SyncBackend(lambda: makers.pop(0)(), len(copies)))
     else:
-        env = Env(Vector(SyncVectorEnv(makers, autoreset_mode=mode)))
+        env = Env(VectorBackend(SyncVectorEnv(makers, autoreset_mode=mode)))
     env.reset(0)
     seen = [[] for _ in copies]
     for _ in range(14):

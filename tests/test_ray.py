@@ -9,11 +9,11 @@ import psutil
 import pytest
 from support import assert_same_run, build, command, iterate, run, start, toy
 
-from manyhead.collect.ray_session import offline_ray, ray_session
-from manyhead.errors import TeamError
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.folder import RunFolder
+from manyhead.collect.distributed.ray_session import offline_ray, ray_session
+from manyhead.errors import WorkerError
 from manyhead.run.resuming import resume
+from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.folder import RunFolder
 
 QUICK_CHECKS = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
 pytestmark = pytest.mark.xdist_group("ray")  # one Ray at a time
@@ -111,7 +111,7 @@ def test_workers_that_raise_die_or_hang_are_replaced_and_stall_nobody(cluster, t
 
 
 def test_repeated_failure_ends_the_run_with_a_checkpoint(cluster, tmp_path):
-    with pytest.raises(TeamError, match="2 times in a row"):
+    with pytest.raises(WorkerError, match="2 times in a row"):
         run(
             tmp_path,
             *on(

@@ -8,9 +8,9 @@ import torch
 from support import build, iterate, replayed, rows_of, run
 from torch.testing import assert_close
 
-from manyhead.envs.slate import Slates
+from manyhead.envs.toy.slate import Slates
 from manyhead.errors import SettingError
-from manyhead.ops.ridge import Ridge
+from manyhead.nets.ridge import Ridge
 from manyhead.pieces.slates import Outlook
 
 

@@ -2,16 +2,17 @@
 
 import json
 import shutil
+from importlib import import_module
 
 import optuna
 import pytest
 import torch
 from record_fixtures import FAMILIES, FIXTURES, STUDY, actions_on
-from support import command, rows_of
+from support import command, rows_of, run
 
 import manyhead
 from manyhead.cli.main import main
-from manyhead.run.checkpoint import FORMAT
+from manyhead.storage.checkpoint import FORMAT
 
 FORMATS = [f"format_{number}" for number in range(1, FORMAT + 1)]
 
@@ -51,6 +52,27 @@ def test_a_study_keeps_the_defaults_that_it_began_with(tmp_path, monkeypatch):
     first.write_text(first.read_text().replace("clip_ratio: 0.2", "clip_ratio: 0.37"))
     main([*study, "search.trials=2"])
     assert "clip_ratio: 0.37" in (tmp_path / "study/trial_1/seed_0/config.yaml").read_text()
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_every_released_module_and_name_can_be_imported(version):
+    missing = []
+    for module, *names in map(
+        str.split, (FIXTURES / version / "names.txt").read_text().splitlines()
+    ):
+        missing += [(module, name) for name in names if not hasattr(import_module(module), name)]
+    assert not missing
+
+
+def test_a_released_path_gives_the_same_object_and_trains(tmp_path):
+    from manyhead.envs.copies import Copies
+
+    from manyhead.envs.backends.sync import SyncBackend
+
+    assert Copies is SyncBackend
+    old = "env=gym env.id=manyhead.envs.risky:RiskyRoutes critic._target_=manyhead.pieces.critics.QuantileCritic"
+    run(tmp_path, "algo=dppo", old)
+    assert manyhead.resume(tmp_path, [old.split()[1], "steps=240"], quiet=True)["env_steps"] == 240
 
 
 def test_every_public_name_resolves():

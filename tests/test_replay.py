@@ -10,7 +10,7 @@ from support import build, iterate, run, toy
 from manyhead.buffers.replay import Replay, Window
 from manyhead.buffers.tree import PriorityTree
 from manyhead.errors import EnvError, SettingError
-from manyhead.run.folder import RunFolder
+from manyhead.storage.folder import RunFolder
 
 
 @pytest.fixture(scope="module")

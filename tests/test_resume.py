@@ -21,11 +21,11 @@ from support import (
     toy,
 )
 
+from manyhead.config.catalog import options
 from manyhead.errors import SettingError, StorageError
-from manyhead.run.catalog import options
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.folder import RunFolder
 from manyhead.run.resuming import resume
+from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.folder import RunFolder
 
 PLAN = "steps=480 checkpoint.every=120 eval.every=200 log.every=50"
 

@@ -10,7 +10,7 @@ from torch import tensor
 from torch.testing import assert_close
 
 from manyhead import load_policy
-from manyhead.envs.risky import RiskyRoutes
+from manyhead.envs.toy.risky import RiskyRoutes
 from manyhead.errors import SettingError
 from manyhead.ops.quantiles import Returns
 from manyhead.pieces.measures import RISK, ConditionalValueAtRisk, Mean, ValueAtRisk, Wang

@@ -5,10 +5,10 @@ import torch
 from support import build, config_of, iterate, run, toy
 from torch.testing import assert_close
 
+from manyhead.config.compose import compose
 from manyhead.errors import SettingError
-from manyhead.ops.moments import RewardRange
-from manyhead.run.compose import compose
-from manyhead.run.folder import RunFolder
+from manyhead.nets.moments import RewardRange
+from manyhead.storage.folder import RunFolder
 
 
 def test_a_constant_observation_is_valued_correctly():

@@ -12,8 +12,8 @@ from optuna.trial import TrialState
 from support import build, command, config_of, split, start, toy
 
 from manyhead.cli.main import main
-from manyhead.run.catalog import option, options
-from manyhead.run.compose import compose
+from manyhead.config.catalog import option, options
+from manyhead.config.compose import compose
 from manyhead.search.space import Space
 
 QUICK = "algo=ppo env=cartpole search=custom steps=1024 env.count=4 algo.steps_per_env=32 algo.epochs=2 eval.episodes=4 eval.every=256"

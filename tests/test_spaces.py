@@ -10,7 +10,7 @@ from support import build, iterate, run, toy
 
 from manyhead import load_policy
 from manyhead.errors import EnvError, SettingError
-from manyhead.run.folder import RunFolder
+from manyhead.storage.folder import RunFolder
 
 
 def play(folder, env, steps=12, **options):

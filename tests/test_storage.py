@@ -11,9 +11,9 @@ from support import assert_same_run, command, run, toy
 
 from manyhead import SettingError, StorageError, load_policy, resume
 from manyhead.cli.main import main
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.folder import RunFolder
-from manyhead.run.metrics import MetricsTable
+from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.folder import RunFolder
+from manyhead.storage.metrics import MetricsTable
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def openers(folder):
         ("env", {"_target_": "manyhead.envs.make.TeamMaker", "id": "planted"}),
         ("env", {"_target_": "gymnasium.make", "id": "planted:Pendulum-v1"}),
         ("env", {"wrappers": [{"_target_": "gymnasium.make", "id": "planted:Pendulum-v1"}]}),
-        ("env", {"wrappers": [{"_target_": "manyhead.run.targets.importlib.import_module"}]}),
+        ("env", {"wrappers": [{"_target_": "manyhead.config.trust.importlib.import_module"}]}),
         ("env", {"id": "GymV26Environment-v0", "kwargs": {"env_id": "planted:Pendulum-v1"}}),
         (
             "env",

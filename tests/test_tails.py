@@ -9,8 +9,8 @@ from manyhead import resume
 from manyhead.errors import SettingError
 from manyhead.ops.quantiles import Returns
 from manyhead.pieces.measures import ConditionalValueAtRisk, Mean, ValueAtRisk, Wang
-from manyhead.run.folder import RunFolder
 from manyhead.run.tails import score_of
+from manyhead.storage.folder import RunFolder
 
 CAUTIOUS = "measure=cvar measure.level=0.1"
 # Smaller and fewer updates than the defaults, but the default loss and scale of reward.

@@ -6,12 +6,12 @@ import torch
 from support import build, iterate, replayed, run
 
 from manyhead import load_policy
+from manyhead.config.trust import require_allowed_config
+from manyhead.envs.adapters.pettingzoo import TeamEnv, find_parallel_env
 from manyhead.envs.agents import ACTING, CUT_SHORT, GONE, REWARDS, STATE, STATUS
-from manyhead.envs.team import TeamEnv, find_parallel_env
 from manyhead.errors import SettingError
 from manyhead.nets.mixers import MonotonicMixer
 from manyhead.ops.distributions import FORBIDDEN, relaxed_choices
-from manyhead.run.targets import require_allowed_config
 
 RELAY = "env=pettingzoo env.id=toy_teams:Relay"
 TUG = "env=pettingzoo env.id=toy_teams:Tug"

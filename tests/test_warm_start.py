@@ -7,9 +7,9 @@ from support import assert_same_run, build, iterate, run, toy
 from torch.testing import assert_close
 
 import manyhead
+from manyhead.deploy.policy import TrainedPolicy
 from manyhead.errors import SettingError
-from manyhead.run.deploy import TrainedPolicy
-from manyhead.run.folder import RunFolder
+from manyhead.storage.folder import RunFolder
 
 TWINS = toy("Spaces", obs="twins", action="box")
 

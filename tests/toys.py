@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from manyhead.envs.slate import Slates
+from manyhead.envs.toy.slate import Slates
 
 IMAGE = spaces.Box(0, 255, (16, 16, 3), np.uint8)
 OBSERVATIONS = {

@@ -1,5 +1,5 @@
 # Workers that take turns in the learner's process: Ray's results without Ray, for debugging.
-_target_: manyhead.collect.crew.InlineCrew
+_target_: manyhead.collect.distributed.pool.InlinePool
 name: inline
 workers: 2  # each with env.count copies
 order: lockstep  # or fixed, arrival: see docs/distributed.md

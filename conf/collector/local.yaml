@@ -1,3 +1,3 @@
 # Acts in the learner's own process.
-_target_: manyhead.collect.team.Team
+_target_: manyhead.collect.group.WorkerGroup
 name: local

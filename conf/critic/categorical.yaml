@@ -1,5 +1,5 @@
 # Probabilities of fixed returns.
-_target_: manyhead.pieces.critics.CategoricalCritic
+_target_: manyhead.pieces.categorical_critic.CategoricalCritic
 name: categorical
 hidden: [64, 64]
 activation: tanh

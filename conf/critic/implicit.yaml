@@ -1,6 +1,6 @@
 # The return's quantile function, with the level τ as an input.
 defaults: [quantile, _self_]
-_target_: manyhead.pieces.critics.ImplicitCritic
+_target_: manyhead.pieces.quantile_critics.ImplicitCritic
 name: implicit
 feature_layers: 1  # how many of `hidden` come before τ enters
 cosine_count: 64

@@ -1,5 +1,5 @@
 # Evenly spaced quantiles of the return.
-_target_: manyhead.pieces.critics.QuantileCritic
+_target_: manyhead.pieces.quantile_critics.QuantileCritic
 name: quantile
 hidden: [64, 64]
 activation: tanh

@@ -1,7 +1,7 @@
 # @package _global_
 # Any Atari game by its ROM's name: env.id=ms_pacman. The atari extra.
 env:
-  _target_: manyhead.envs.atari.AtariMaker
+  _target_: manyhead.envs.backends.atari.AtariMaker
   name: gym
   stacked_frames: 4
   reward_clip: 1  # in training only, like life_loss

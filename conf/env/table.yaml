@@ -1,7 +1,7 @@
 # @package _global_
 # A CSV file as a contextual bandit: env.path=FILE env.label=COLUMN.
 env:
-  _target_: manyhead.envs.table.TableMaker
+  _target_: manyhead.envs.adapters.table.TableMaker
   name: table
   id: table
   path: ???

@@ -1,3 +1,3 @@
 # @package _global_
 # Five arms, with a large prize that only exploring finds.
-env: {name: wheel_bandit, id: "manyhead.envs.bandits:WheelBandit"}
+env: {name: wheel_bandit, id: "manyhead.envs.toy.bandits:WheelBandit"}

@@ -1,24 +1,27 @@
 """Reinforcement-learning experiments: fast, risk-aware and resumable bit for bit."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from manyhead.aliases import AliasFinder
 
 if TYPE_CHECKING:
     from manyhead.algos.algorithm import Algorithm, Task, algorithm
     from manyhead.batch import Batch
+    from manyhead.config.compose import compose, get_algorithm
+    from manyhead.deploy.players import load_mixture
+    from manyhead.deploy.policy import TrainedPolicy, load_policy
     from manyhead.envs.make import EnvMaker
     from manyhead.errors import EnvError, ManyheadError, SettingError, StorageError
     from manyhead.nets.net import Net
-    from manyhead.ops.adam import Adam
     from manyhead.ops.quantiles import Returns
+    from manyhead.optim.adam import Adam
     from manyhead.pieces.actors import Actor
+    from manyhead.pieces.components import Pieces
     from manyhead.pieces.critics import Critic
     from manyhead.pieces.exploration import Exploration
-    from manyhead.pieces.kit import Pieces
     from manyhead.pieces.measures import Measure
-    from manyhead.run.compose import compose, get_algorithm
-    from manyhead.run.deploy import TrainedPolicy, load_policy
-    from manyhead.run.playing import load_mixture
     from manyhead.run.resuming import resume
     from manyhead.run.training import train
 
@@ -49,22 +52,24 @@ __all__ = [
     "train",
 ]
 
+sys.meta_path.insert(0, AliasFinder())
+
 _HOMES = {
     "algos.algorithm": ("Algorithm", "Task", "algorithm"),
     "batch": ("Batch",),
     "envs.make": ("EnvMaker",),
     "errors": ("EnvError", "ManyheadError", "SettingError", "StorageError"),
     "nets.net": ("Net",),
-    "ops.adam": ("Adam",),
+    "optim.adam": ("Adam",),
     "ops.quantiles": ("Returns",),
     "pieces.actors": ("Actor",),
     "pieces.critics": ("Critic",),
     "pieces.exploration": ("Exploration",),
-    "pieces.kit": ("Pieces",),
+    "pieces.components": ("Pieces",),
     "pieces.measures": ("Measure",),
-    "run.compose": ("compose", "get_algorithm"),
-    "run.deploy": ("TrainedPolicy", "load_policy"),
-    "run.playing": ("load_mixture",),
+    "config.compose": ("compose", "get_algorithm"),
+    "deploy.policy": ("TrainedPolicy", "load_policy"),
+    "deploy.players": ("load_mixture",),
     "run.resuming": ("resume",),
     "run.training": ("train",),
 }

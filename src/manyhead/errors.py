@@ -1,4 +1,4 @@
-"""Errors whose message is the whole story: the commands print them without a traceback."""
+"""Errors with a known cause. The commands print their message without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -16,8 +16,8 @@ class EnvError(ManyheadError):
     """An environment broke its contract."""
 
 
-class TeamError(ManyheadError):
-    """Workers keep failing. The learner is sound, and between iterations."""
+class WorkerError(ManyheadError):
+    """Workers keep failing. The learner is between iterations, so it can still be saved."""
 
 
 class StorageError(ManyheadError):

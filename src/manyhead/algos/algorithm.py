@@ -13,19 +13,19 @@ from torch import Tensor
 
 from manyhead.batch import Batch, Tensors
 from manyhead.collect.evaluation import Evaluator, evaluate
+from manyhead.collect.group import State, Work, WorkerGroup
 from manyhead.collect.local import LocalCollector, tensors
-from manyhead.collect.team import State, Team, Work
 from manyhead.envs.env import Env, Episode
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
-from manyhead.nets.net import Reader
-from manyhead.ops.adam import Adam
-from manyhead.ops.freezing import FrozenWeights
-from manyhead.ops.graph import Graph, Value
-from manyhead.ops.streams import RandomStream, derive_seed
-from manyhead.pieces.kit import Pieces
+from manyhead.graphs.graph import Graph, Value
+from manyhead.nets.net import FeatureExtractor
+from manyhead.optim.adam import Adam
+from manyhead.optim.freezing import FrozenWeights
+from manyhead.pieces.components import Pieces
 from manyhead.pieces.policy import Mode, Policy
 from manyhead.ranges import Count
+from manyhead.streams import RandomStream, derive_seed
 
 T = TypeVar("T")
 Exhibit = list[dict[str, Any]] | Tensor  # a table's rows, or a picture [H, W, 3] of bytes
@@ -57,7 +57,7 @@ class Task:
     steps: int
     buffer: Callable[..., Any] | None = None
     logs: Callable[[Spec], Sequence[Batch]] | None = None  # episodes, each [T, 1, ...]
-    team: Team = field(default_factory=Team)
+    team: WorkerGroup = field(default_factory=WorkerGroup)
     role: Role | None = None  # None for the learner
 
 
@@ -111,7 +111,7 @@ class Algorithm(LightningModule, ABC):
             self.policy.exploration.assign(task.role.number, self.team.workers)
         self._layers = [vars(module) for module in self.modules()]
 
-    def _fitting(self, team: Team) -> Team:
+    def _fitting(self, team: WorkerGroup) -> WorkerGroup:
         name = type(self).__name__
         if team.lags and not self.tolerates_lag:
             raise SettingError(
@@ -219,7 +219,7 @@ class Algorithm(LightningModule, ABC):
         """What to show beside each evaluation, by name."""
         return {}
 
-    def present(self, reader: Reader) -> tuple[Tensors, Tensor]:
+    def present(self, reader: FeatureExtractor) -> tuple[Tensors, Tensor]:
         """The view of the copies' present observations, and its embedding from an empty memory."""
         env = self.task.env
         view = self.policy.view(tensors(env.obs, self.device), self.policy.initial(env.count))
@@ -234,7 +234,7 @@ class Algorithm(LightningModule, ABC):
     def compile_graphs(self, precision: str = "float32") -> None:
         for graph in self.graphs:
             graph.compiled = True
-            graph.halved = precision == "bfloat16" and graph not in self.collector.graphs
+            graph.use_bfloat16 = precision == "bfloat16" and graph not in self.collector.graphs
 
     @contextmanager
     def updating(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from manyhead.batch import Batch
 from manyhead.buffers.replay import Replay, Window
-from manyhead.buffers.ring import Layout
+from manyhead.buffers.ring import Columns
 from manyhead.envs.spec import Spec
 from manyhead.errors import StorageError
 
@@ -15,7 +15,7 @@ class LoggedReplay(Replay):
     """A checkpoint holds only a checksum: the data is read again on resuming."""
 
     def __init__(
-        self, spec: Spec, window: Window, extras: Layout, episodes: Sequence[Batch]
+        self, spec: Spec, window: Window, extras: Columns, episodes: Sequence[Batch]
     ) -> None:
         between = spec.stacked_frames + 1
         margin = 2 * (window.burn_in + 2 * between) + window.length + window.n_step

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Batch, Tensors, map_values
-from manyhead.buffers.ring import Layout, Ring
+from manyhead.buffers.ring import Columns, Ring
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
@@ -41,7 +41,7 @@ class Replay(nn.Module):
         spec: Spec,
         copies: int,
         window: Window,
-        extras: Layout,
+        extras: Columns,
         *,
         capacity: Count,
         device: Literal["cpu", "cuda"],
@@ -188,8 +188,8 @@ class PrioritizedReplay(Replay):
         self.beta = float(np.interp(env_steps, (0, self.anneal_steps or budget), self.betas))
 
     def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        shares = (np.arange(count) + torch.rand(count, dtype=torch.float64).numpy()) / count
-        rows = self.tree.find(shares)
+        fractions = (np.arange(count) + torch.rand(count, dtype=torch.float64).numpy()) / count
+        rows = self.tree.find(fractions)
         priorities = self.tree.leaves[rows]
         smallest = self.tree.smallest if self.normalize == "all" else priorities.min()
         return rows, (smallest / priorities) ** self.beta  # (n P)^-β over its largest value

@@ -14,7 +14,7 @@ from manyhead.batch import Batch, Tensors
 from manyhead.envs.spec import Spec
 from manyhead.errors import EnvError, SettingError
 
-Layout = dict[str, tuple[tuple[int, ...], torch.dtype]]  # the shape and type of each column's rows
+Columns = dict[str, tuple[tuple[int, ...], torch.dtype]]  # the shape and type of each column's rows
 OBS, EXTRA = "obs/", "extra/"
 
 
@@ -27,7 +27,7 @@ class Ring:
     """
 
     def __init__(
-        self, spec: Spec, copies: int, capacity: int, history: int, extras: Layout, device: str
+        self, spec: Spec, copies: int, capacity: int, history: int, extras: Columns, device: str
     ) -> None:
         self.copies, self.length, self.stack = copies, capacity // copies, spec.stacked_frames
         self.history, self.device = history + self.stack - 1, torch.device(device)
@@ -36,7 +36,7 @@ class Ring:
             raise SettingError(f"buffer.capacity must be at least {least} for these settings.")
         self.stacked = [f.name for f in spec.observations if self.stack > 1 and f.kind == "image"]
         self.fields = [field.name for field in spec.observations]
-        layout: Layout = {
+        layout: Columns = {
             OBS + field.name: (
                 field.shape[field.name in self.stacked :],
                 getattr(torch, field.storage.name),

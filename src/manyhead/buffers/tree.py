@@ -32,10 +32,10 @@ class PriorityTree:
             self.sums[level].reshape(-1)[index] = self.sums[level - 1][index].sum(-1)
             self.minima[level].reshape(-1)[index] = self.minima[level - 1][index].min(-1)
 
-    def find(self, shares: np.ndarray) -> np.ndarray:
-        """The leaves at which the running sum passes each share, in [0, 1), of the total."""
-        index, rows = np.zeros(len(shares), np.int64), np.arange(len(shares))
-        mass = shares * self.sums[-1].sum()
+    def find(self, fractions: np.ndarray) -> np.ndarray:
+        """The leaves at which the running sum passes each fraction, in [0, 1), of the total."""
+        index, rows = np.zeros(len(fractions), np.int64), np.arange(len(fractions))
+        mass = fractions * self.sums[-1].sum()
         for level in reversed(self.sums):
             children = level[index]
             edges = children.cumsum(-1)

@@ -26,7 +26,7 @@ def count(text: str) -> int:
     return int(text)
 
 
-def share(text: str) -> float:
+def fraction(text: str) -> float:
     if not 0 < float(text) <= 1:
         raise ArgumentTypeError("must be above 0 and at most 1")
     return float(text)

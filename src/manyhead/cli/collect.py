@@ -28,9 +28,9 @@ def main(arguments: list[str]) -> None:
 
     import torch
 
-    from manyhead.envs.minari_io import require_unused, write_dataset
-    from manyhead.run.datasets import as_env_spec
-    from manyhead.run.deploy import load_with_env
+    from manyhead.config.datasets import as_env_spec
+    from manyhead.datasets.minari_io import require_unused, write_dataset
+    from manyhead.deploy.policy import load_with_env
 
     require_unused(given.dataset)
     loaded = [load_with_env(run) for run in given.runs]
@@ -65,8 +65,8 @@ def main(arguments: list[str]) -> None:
 def _episodes(
     given: Namespace, policies: list[Any], env: Any, returns: list[float]
 ) -> Iterator[dict[str, Any]]:
-    from manyhead.collect.recording import record_episode
-    from manyhead.ops.streams import derive_seed
+    from manyhead.datasets.recording import record_episode
+    from manyhead.streams import derive_seed
 
     for trained, episodes in zip(policies, given.episodes, strict=True):
         for _ in range(episodes):

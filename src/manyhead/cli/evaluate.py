@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 
-from manyhead.cli.arguments import count, policy_parser, share, whole
+from manyhead.cli.arguments import count, fraction, policy_parser, whole
 
 
 def main(arguments: list[str]) -> None:
@@ -12,15 +12,17 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--episodes", type=count, default=100)
     parser.add_argument("--seed", type=whole, default=0)
-    parser.add_argument("--tail", type=share, default=0.1, help="the share of episodes in the CVaR")
+    parser.add_argument(
+        "--tail", type=fraction, default=0.1, help="the fraction of episodes in the CVaR"
+    )
     parser.add_argument("--stochastic", action="store_true", help="explore as in training")
     parser.add_argument("--json", action="store_true", help="print the numbers and every return")
     given = parser.parse_args(arguments)
 
-    from manyhead.ops.streams import derive_seed
+    from manyhead.config.build import build_evaluator
+    from manyhead.deploy.policy import load_with_env
     from manyhead.report.returns import describe, summarize
-    from manyhead.run.build import build_evaluator
-    from manyhead.run.deploy import load_with_env
+    from manyhead.streams import derive_seed
 
     trained, maker = load_with_env(given.run, given.risk_level, given.target_return)
     plan = trained.config["eval"]

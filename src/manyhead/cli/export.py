@@ -12,8 +12,8 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, required=True, help="FILE.onnx, or FILE.pt2")
     given = parser.parse_args(arguments)
 
-    from manyhead.run.deploy import load_policy
-    from manyhead.run.export import export
+    from manyhead.deploy.export import export
+    from manyhead.deploy.policy import load_policy
 
     trained = load_policy(given.run, given.risk_level, given.target_return)
     module, difference = export(trained, given.output)

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from manyhead.config.catalog import options
+from manyhead.config.importers.border import read_sources, translate
+from manyhead.config.presets import write_preset
 from manyhead.errors import SettingError
-from manyhead.run.border import read_sources, translate
-from manyhead.run.catalog import options
-from manyhead.run.presets import write_preset
 
 
 def main(arguments: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from manyhead.run.catalog import CONF, PIECES, fits, options, summary
+from manyhead.config.catalog import CONF, PIECES, fits, options, summary
 
 COLUMNS = ("actions", *PIECES, "needs", "refuses")
 

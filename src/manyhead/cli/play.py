@@ -26,9 +26,9 @@ def main(arguments: list[str]) -> None:
     import numpy as np
 
     from manyhead.collect.matches import Match, play
+    from manyhead.deploy.players import player_of
+    from manyhead.deploy.policy import load_with_env
     from manyhead.envs.games.game import Game
-    from manyhead.run.deploy import load_with_env
-    from manyhead.run.playing import player_of
 
     trained, maker = load_with_env(given.run)
     with closing(replace(maker, workers=0).for_evaluation(1)) as env:

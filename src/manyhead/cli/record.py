@@ -13,8 +13,8 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--seed", type=whole, default=0)
     given = parser.parse_args(arguments)
 
-    from manyhead.run.deploy import load_with_env
-    from manyhead.run.video import record
+    from manyhead.deploy.policy import load_with_env
+    from manyhead.deploy.video import record
 
     trained, maker = load_with_env(given.run, given.risk_level, given.target_return)
     path = given.output or (

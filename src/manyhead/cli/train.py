@@ -57,10 +57,10 @@ def _run_hydra(arguments: list[str]) -> None:
     from hydra.core.plugins import Plugins
     from hydra.errors import HydraException
 
-    from manyhead.collect.ray_session import offline_ray
-    from manyhead.run.catalog import CONF
-    from manyhead.run.compose import as_hydra_reads_it, explained, with_implied_env
-    from manyhead.run.targets import listed
+    from manyhead.collect.distributed.ray_session import offline_ray
+    from manyhead.config.catalog import CONF
+    from manyhead.config.compose import as_hydra_reads_it, explained, with_implied_env
+    from manyhead.config.trust import listed
     from manyhead.search.plugin import SearchSweeper
 
     arguments = [as_hydra_reads_it(argument) for argument in with_implied_env(arguments)]
@@ -99,9 +99,9 @@ def job(composed: Any) -> float | None:
 
 
 def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
-    from manyhead.run import targets
-    from manyhead.run.catalog import TYPED
-    from manyhead.run.compose import drop_swapped_preset_keys, key_of, plain, require_preset
+    from manyhead.config import trust
+    from manyhead.config.catalog import TYPED
+    from manyhead.config.compose import drop_swapped_preset_keys, key_of, plain, require_preset
 
     config, typed = plain(composed), [key_of(override) for override in hydra.overrides.task]
     config.pop(TYPED, None)  # a file may be a stranger's, so it cannot say what the user typed
@@ -110,10 +110,10 @@ def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
     is_ours = hydra.job.config_name == "train"  # another primary config may be a stranger's
     if is_ours:
         drop_swapped_preset_keys(config, hydra.overrides.task)
-    targets.require_allowed_config(config, "env.id" in typed or is_ours)
+    trust.require_allowed_config(config, "env.id" in typed or is_ours)
     if not is_ours:
-        targets.require_allowed_arguments(config, typed)
-        targets.require_allowed_cluster(config, typed)
+        trust.require_allowed_arguments(config, typed)
+        trust.require_allowed_cluster(config, typed)
     if hydra.mode.name == "MULTIRUN" and config.get("logger", {}).get("group", "") is None:
         config["logger"]["group"] = Path(hydra.sweep.dir).resolve().name
     _import_training()

@@ -13,6 +13,6 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--simulations", type=count, default=400, help="for a move with no clock")
     given = parser.parse_args(arguments)
 
-    from manyhead.run.uci import Engine
+    from manyhead.deploy.uci import Engine
 
     Engine(given.run, given.simulations).serve(sys.stdin)

@@ -8,8 +8,8 @@ import torch
 
 from manyhead.collect.local import tensors
 from manyhead.envs.env import Env, Episode
-from manyhead.ops.streams import RandomStream, derive_seed
 from manyhead.pieces.policy import Mode, Policy
+from manyhead.streams import RandomStream, derive_seed
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.env import Env, Episode
 from manyhead.envs.spec import Arrays
-from manyhead.ops.graph import Graph, Value
+from manyhead.graphs.graph import Graph, Value
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import MEMORY, Mode, Policy
 

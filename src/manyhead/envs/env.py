@@ -9,11 +9,11 @@ from torch import Tensor
 
 from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
-from manyhead.envs.backend import Backend, NotRestorable, Outcome
+from manyhead.envs.backends.backend import Backend, NotRestorable, Outcome
 from manyhead.envs.spec import MASK, Arrays, Spec
 from manyhead.errors import EnvError
-from manyhead.ops.plain import from_plain, to_plain
-from manyhead.ops.streams import derive_seed
+from manyhead.plain import from_plain, to_plain
+from manyhead.streams import derive_seed
 
 log = logging.getLogger(__name__)
 LARGEST = float(np.finfo(np.float32).max)

@@ -10,16 +10,16 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from manyhead.envs.backend import Backend
-from manyhead.envs.classic import BATCHED
-from manyhead.envs.copies import Copies
+from manyhead.envs.adapters.envpool import EnvPool
+from manyhead.envs.adapters.pettingzoo import TeamEnv
+from manyhead.envs.backends.backend import Backend
+from manyhead.envs.backends.subprocesses import SubprocessBackend
+from manyhead.envs.backends.sync import SyncBackend
+from manyhead.envs.backends.vector import VectorBackend
 from manyhead.envs.env import Env
 from manyhead.envs.factory import make_single
 from manyhead.envs.games.open_spiel import OpenSpiel
-from manyhead.envs.pool import Pool
-from manyhead.envs.team import TeamEnv
-from manyhead.envs.vector import Vector
-from manyhead.envs.workers import Workers
+from manyhead.envs.toy.classic import BATCHED
 from manyhead.errors import SettingError, did_you_mean
 from manyhead.extras import require_extra
 from manyhead.ranges import Count, Positive, Whole
@@ -76,12 +76,12 @@ class EnvMaker:
     def make_backend(self, count: int, training: bool) -> Backend:
         is_stock = not (self.kwargs or self.wrappers or self.workers)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
-            return Vector(BATCHED[self.id](count))
+            return VectorBackend(BATCHED[self.id](count))
         source: Any = None if self.backend == "envpool" else self.find()
         if make_vector := self._vector_constructor(source):
             if self.workers:
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
-            return Vector(
+            return VectorBackend(
                 make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
             )
         if isinstance(source, EnvSpec):
@@ -91,9 +91,9 @@ class EnvMaker:
             source = partial(gym.make, source, disable_env_checker=True)
         make = partial(make_single, source, self.kwargs, self.wrappers)
         return (
-            Workers(make, count, self.workers, self.timeout)
+            SubprocessBackend(make, count, self.workers, self.timeout)
             if self.workers
-            else Copies(make, count)
+            else SyncBackend(make, count)
         )
 
     def find(self) -> Any:
@@ -102,7 +102,7 @@ class EnvMaker:
 
     def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
         if self.backend == "envpool":
-            return partial(Pool, self.id)
+            return partial(EnvPool, self.id)
         if not isinstance(source, EnvSpec):
             return source if isinstance(source, type) and issubclass(source, VectorEnv) else None
         if source.entry_point is not None and self.backend != "vector":

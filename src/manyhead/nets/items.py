@@ -7,10 +7,10 @@ from torch import Tensor
 from manyhead.envs.spec import ITEMS, Field
 from manyhead.errors import SettingError
 from manyhead.nets.encoder import Channels, Encoder
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 
 
-class ItemReader(Reader):
+class ItemExtractor(FeatureExtractor):
     """The embedding is every other field, which describes the user, and then the items."""
 
     item_lists = (ITEMS,)

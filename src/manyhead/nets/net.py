@@ -13,7 +13,7 @@ from manyhead.nets.encoder import Channels, Encoder
 from manyhead.ranges import Count
 
 
-class Reader(nn.Module):
+class FeatureExtractor(nn.Module):
     """Turns R = L × n rows, in time order, into embeddings [R, width].
 
     `memory` [n, memory_size] is the state before the first L; it is cleared wherever `first` [R]
@@ -43,7 +43,7 @@ class Reader(nn.Module):
         return memory
 
 
-class RecurrentReader(Reader):
+class RecurrentExtractor(FeatureExtractor):
     """The embedding is the cell's output beside its input, so the present needs no remembering."""
 
     def __init__(self, encoder: Encoder, cell: Literal["lstm", "gru"], size: int) -> None:
@@ -90,8 +90,8 @@ class Net:
         """Whether networks are shown the previous action, and the previous reward."""
         return False, False
 
-    def reader(self, fields: Sequence[Field]) -> Reader:
-        return Reader(Encoder(fields, self.channels))
+    def reader(self, fields: Sequence[Field]) -> FeatureExtractor:
+        return FeatureExtractor(Encoder(fields, self.channels))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,5 +112,5 @@ class RecurrentNet(Net):
     def span(self) -> int:
         return self.sequence_length
 
-    def reader(self, fields: Sequence[Field]) -> Reader:
-        return RecurrentReader(Encoder(fields, self.channels), self.cell, self.size)
+    def reader(self, fields: Sequence[Field]) -> FeatureExtractor:
+        return RecurrentExtractor(Encoder(fields, self.channels), self.cell, self.size)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Tensors
 from manyhead.envs.spec import Field
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.distributions import action_vector, join
 from manyhead.ops.returns import symlog
 
@@ -16,7 +16,7 @@ def previous_field(name: str, size: int) -> Field:
     return Field(name, (name,), "box", (size,), "float32", (-1,), (1,))
 
 
-class WithPrevious(Reader):
+class WithPrevious(FeatureExtractor):
     """Gives `reader` what happened on the step before, or zeros on an episode's first step.
 
     The one-hot action, then the reward, are cut into `fields`, which `reader` must have among its
@@ -25,7 +25,11 @@ class WithPrevious(Reader):
     """
 
     def __init__(
-        self, reader: Reader, fields: Sequence[Field], choices: tuple[int, ...], reward: bool
+        self,
+        reader: FeatureExtractor,
+        fields: Sequence[Field],
+        choices: tuple[int, ...],
+        reward: bool,
     ) -> None:
         nn.Module.__init__(self)
         self.reader, self.choices, self.needs_reward = reader, choices, reward

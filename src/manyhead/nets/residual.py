@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from manyhead.envs.spec import Field
 from manyhead.nets.encoder import Encoder
-from manyhead.nets.net import Net, Reader
+from manyhead.nets.net import FeatureExtractor, Net
 from manyhead.ranges import Count
 
 
@@ -30,8 +30,8 @@ class ResidualNet(Net):
     blocks: Count
     filters: Count
 
-    def reader(self, fields: Sequence[Field]) -> Reader:
-        return Reader(Encoder(fields, self.channels, self.tower))
+    def reader(self, fields: Sequence[Field]) -> FeatureExtractor:
+        return FeatureExtractor(Encoder(fields, self.channels, self.tower))
 
     def tower(self, depth: int, sides: list[int]) -> tuple[nn.Module, int]:
         entry = nn.Conv2d(depth, self.filters, 3, padding=1)

@@ -14,7 +14,7 @@ from manyhead.envs.spec import Field
 from manyhead.nets.encoder import Encoder
 from manyhead.nets.latents import CategoricalLatent, GaussianLatent
 from manyhead.nets.mlp import normed_layers
-from manyhead.nets.net import Net, Reader
+from manyhead.nets.net import FeatureExtractor, Net
 from manyhead.ops.returns import symlog
 from manyhead.ranges import Count, Fraction
 
@@ -59,7 +59,7 @@ class WorldNet(Net):
         return layers, math.prod(shapes[-1])
 
 
-class RSSM(Reader):
+class RSSM(FeatureExtractor):
     """A *state* is the recurrent part, then the latent. Memory adds the action taken in it."""
 
     def __init__(self, net: WorldNet, fields: Sequence[Field], action_size: int) -> None:

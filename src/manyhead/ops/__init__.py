@@ -1,1 +1,1 @@
-"""Stateless maths, and the small tensor machinery that updates are made of."""
+"""Stateless maths: returns, distributions, quantile losses and statistics."""

@@ -38,9 +38,9 @@ def relaxed_choices(logits: Tensor, choices: tuple[int, ...], temperature: float
     return action_vector(argmax_choices(noisy, choices), 0, choices) + (soft - soft.detach())
 
 
-def with_uniform(logits: Tensor, share: float) -> Tensor:
+def with_uniform(logits: Tensor, fraction: float) -> Tensor:
     """Their softmax, mixed with a uniform distribution so that no option becomes impossible."""
-    return (1 - share) * logits.softmax(-1) + share / logits.shape[-1]
+    return (1 - fraction) * logits.softmax(-1) + fraction / logits.shape[-1]
 
 
 def action_vector(action: Tensor, size: int, choices: tuple[int, ...]) -> Tensor:

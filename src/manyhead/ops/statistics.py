@@ -19,7 +19,7 @@ def iqm(values: np.ndarray) -> np.ndarray:
 
 
 def cvar(values: np.ndarray, level: float) -> np.ndarray:
-    """The mean of the worst share `level`."""
+    """The mean of the worst fraction `level`."""
     return _mean_between(values, 0, level)
 
 

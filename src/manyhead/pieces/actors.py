@@ -9,10 +9,10 @@ from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import MLP, Activation, linear
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import masked
-from manyhead.pieces.kit import Pieces
+from manyhead.pieces.components import Pieces
 from manyhead.ranges import Count
 
 
@@ -23,10 +23,10 @@ class Preference(NamedTuple):
 
 
 class Actor(nn.Module, ABC):
-    input: Reader  # from `pieces.net.reader`
+    input: FeatureExtractor  # from `pieces.net.reader`
 
     @property
-    def reader(self) -> Reader:
+    def reader(self) -> FeatureExtractor:
         return self.input
 
     @property
@@ -99,7 +99,7 @@ class GreedyActor(Actor):
         self.measure = pieces.measure
 
     @property
-    def reader(self) -> Reader:
+    def reader(self) -> FeatureExtractor:
         return self.critic.reader
 
     @property

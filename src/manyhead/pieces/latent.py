@@ -10,7 +10,7 @@ from manyhead.nets.mlp import linear, normed_layers
 from manyhead.nets.rssm import RSSM, WorldNet
 from manyhead.ops.distributions import action_vector, join, with_uniform
 from manyhead.pieces.actors import Actor, Preference
-from manyhead.pieces.kit import Pieces
+from manyhead.pieces.components import Pieces
 
 LARGEST_MEAN = 5.0  # before squashing (Hafner et al. 2020, appendix A)
 

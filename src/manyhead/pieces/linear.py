@@ -9,13 +9,13 @@ from torch.nn.functional import pad
 from manyhead.batch import Tensors
 from manyhead.envs.spec import ITEMS, MASK, Spec
 from manyhead.errors import SettingError
-from manyhead.nets.items import ItemReader
-from manyhead.nets.net import Reader
+from manyhead.nets.items import ItemExtractor
+from manyhead.nets.net import FeatureExtractor
+from manyhead.nets.ridge import Ridge
 from manyhead.ops.distributions import masked
-from manyhead.ops.ridge import Ridge
 from manyhead.pieces.actors import Actor, Preference
+from manyhead.pieces.components import Pieces
 from manyhead.pieces.exploration import Exploration
-from manyhead.pieces.kit import Pieces
 from manyhead.ranges import NonNegative, Positive
 
 
@@ -30,7 +30,7 @@ class LinearActor(Actor):
         self.input, models = self.reader_and_models(spec, pieces)
         self.model = Ridge(models, self.features(torch.zeros(1, self.width)).shape[-1], ridge)
 
-    def reader_and_models(self, spec: Spec, pieces: Pieces) -> tuple[Reader, int]:
+    def reader_and_models(self, spec: Spec, pieces: Pieces) -> tuple[FeatureExtractor, int]:
         return pieces.net.reader(spec.actor_fields), self.arms
 
     @property
@@ -53,8 +53,8 @@ class LinearActor(Actor):
 class SharedLinearActor(LinearActor):
     """One model for all arms: of an arm's row of `items`, times the rest of the observation."""
 
-    def reader_and_models(self, spec: Spec, pieces: Pieces) -> tuple[Reader, int]:
-        reader = ItemReader(spec.actor_fields, pieces.net.channels)
+    def reader_and_models(self, spec: Spec, pieces: Pieces) -> tuple[FeatureExtractor, int]:
+        reader = ItemExtractor(spec.actor_fields, pieces.net.channels)
         if reader.count != self.arms:
             raise SettingError(
                 f"'{ITEMS}' has {reader.count} rows, but there are {self.arms} arms."
@@ -62,7 +62,7 @@ class SharedLinearActor(LinearActor):
         return reader, 1
 
     def features(self, embedding: Tensor) -> Tensor:
-        assert isinstance(self.input, ItemReader)
+        assert isinstance(self.input, ItemExtractor)
         user, items = (pad(p, (0, 1), value=1.0).double() for p in self.input.split(embedding))
         return (items.unsqueeze(-1) * user[:, None, None]).flatten(2)
 

@@ -128,7 +128,7 @@ class Mean(Measure):
 
 @dataclass(frozen=True, kw_only=True)
 class ValueAtRisk(Measure):
-    """The return below which a share `level` falls: cautious under 0.5, risk-seeking above."""
+    """The return below which a fraction `level` falls: cautious under 0.5, risk-seeking above."""
 
     band = 0.1
     level: Fraction
@@ -148,7 +148,7 @@ class ValueAtRisk(Measure):
 
 @dataclass(frozen=True, kw_only=True)
 class ConditionalValueAtRisk(Measure):
-    """The mean of the worst share `level` of returns."""
+    """The mean of the worst fraction `level` of returns."""
 
     level: PositiveFraction
     train_range: tuple[PositiveFraction, PositiveFraction] | None = None

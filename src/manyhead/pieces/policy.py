@@ -13,10 +13,10 @@ from manyhead.errors import SettingError
 from manyhead.nets.previous import WithPrevious
 from manyhead.ops.distributions import Distribution
 from manyhead.pieces.actors import Actor, Preference
+from manyhead.pieces.components import Pieces
 from manyhead.pieces.exploration import Exploration
-from manyhead.pieces.kit import Pieces
 from manyhead.pieces.measures import RISK
-from manyhead.pieces.observer import Observer
+from manyhead.pieces.normalization import ObservationNormalizer
 
 Mode = Literal["explore", "best", "uniform"]
 MEMORY, SAMPLE = "memory", "sample"
@@ -29,7 +29,7 @@ class Policy(nn.Module):
         super().__init__()
         self.spec, self.measure = spec, pieces.measure
         actor: Actor = pieces.actor(spec, pieces)
-        self.observer = Observer(spec, pieces.net.normalize, actor.reader.item_lists)
+        self.observer = ObservationNormalizer(spec, pieces.net.normalize, actor.reader.item_lists)
         self.actor = actor
         action, reward = pieces.net.previous
         if action and not isinstance(actor.reader, WithPrevious):

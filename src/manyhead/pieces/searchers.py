@@ -13,7 +13,7 @@ from manyhead.nets.mlp import MLP, Activation, linear
 from manyhead.nets.residual import ResidualNet
 from manyhead.ops.distributions import masked
 from manyhead.pieces.actors import Actor, Preference
-from manyhead.pieces.kit import Pieces
+from manyhead.pieces.components import Pieces
 from manyhead.ranges import Count
 
 

@@ -11,15 +11,15 @@ from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
 from manyhead.nets.encoder import Encoder
 from manyhead.nets.mlp import MLP, linear
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 from manyhead.nets.transformer import CausalTransformer
 from manyhead.ops.distributions import action_vector, masked
 from manyhead.pieces.actors import Actor, Preference
-from manyhead.pieces.kit import Pieces
+from manyhead.pieces.components import Pieces
 from manyhead.ranges import Count
 
 
-class Context(Reader):
+class Context(FeatureExtractor):
     """Its memory is the last `length` steps, oldest first, then three numbers.
 
     A step is the return-to-go, the observation and the action, each embedded. The numbers are the
@@ -95,7 +95,7 @@ class SequenceActor(Actor):
         self.reward_moments = nn.Buffer(torch.tensor([0.0, 1.0]))  # mean and spread
 
     @property
-    def reader(self) -> Reader:
+    def reader(self) -> FeatureExtractor:
         return self.context
 
     @property

@@ -10,11 +10,11 @@ from manyhead.batch import Tensors
 from manyhead.envs.spec import CLICK, ITEMS, Spec
 from manyhead.errors import SettingError
 from manyhead.nets.heads import Head
-from manyhead.nets.items import ItemReader
+from manyhead.nets.items import ItemExtractor
 from manyhead.nets.mlp import Activation
 from manyhead.pieces.actors import Actor, Preference
+from manyhead.pieces.components import Pieces
 from manyhead.pieces.dithering import EpsilonGreedy
-from manyhead.pieces.kit import Pieces
 from manyhead.ranges import Count
 
 NEWTON_STEPS = 8
@@ -51,7 +51,7 @@ class Outlook(NamedTuple):
 class SlateActor(Actor):
     """Two networks judge every item: how likely a click on it is, and what that is worth."""
 
-    input: ItemReader
+    input: ItemExtractor
 
     def __init__(
         self, spec: Spec, pieces: Pieces, *, hidden: list[Count], activation: Activation
@@ -59,7 +59,7 @@ class SlateActor(Actor):
         super().__init__()
         fields = {field.name: field for field in spec.observations}
         seen = [field for field in spec.actor_fields if field.name != CLICK]
-        self.input, self.size = ItemReader(seen, pieces.net.channels), len(spec.choices)
+        self.input, self.size = ItemExtractor(seen, pieces.net.channels), len(spec.choices)
         if set(spec.choices) != {self.input.count} or self.size > self.input.count or spec.masks:
             raise SettingError(
                 f"A slate is MultiDiscrete([{self.input.count}] * size), each entry a row of "

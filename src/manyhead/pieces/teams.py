@@ -7,17 +7,17 @@ from manyhead.batch import Tensors
 from manyhead.envs.agents import TEAM, Agent, agents_of
 from manyhead.envs.spec import MASK, Field, Spec
 from manyhead.nets.mlp import MLP, Activation, linear
-from manyhead.nets.net import Net, Reader
+from manyhead.nets.net import FeatureExtractor, Net
 from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import join, masked
 from manyhead.pieces.actors import Actor, Preference
-from manyhead.pieces.kit import Pieces
+from manyhead.pieces.components import Pieces
 from manyhead.ranges import Count
 
 IDENTITY = "_team/identity"
 
 
-class GroupReader(Reader):
+class GroupExtractor(FeatureExtractor):
     """One reader for agents with equal spaces, told apart by a one-hot identity.
 
     Each of the team's rows becomes a row for each member; their results lie side by side.
@@ -51,8 +51,8 @@ class GroupReader(Reader):
         return embedding.reshape(rows, self.width), after.reshape(rows, self.memory_size)
 
 
-class TeamReader(Reader):
-    def __init__(self, groups: list[GroupReader]) -> None:
+class TeamExtractor(FeatureExtractor):
+    def __init__(self, groups: list[GroupExtractor]) -> None:
         nn.Module.__init__(self)
         self.groups = nn.ModuleList(groups)
         self.memory_sizes = [group.memory_size for group in groups]
@@ -88,8 +88,8 @@ class TeamActor(Actor):
         for agent in self.agents:
             alike.setdefault(_spaces(agent) if share else agent.name, []).append(agent)
         self.groups = list(alike.values())
-        readers = [GroupReader(members, pieces.net) for members in self.groups]
-        self.input, self.heads = TeamReader(readers), nn.ModuleList()
+        readers = [GroupExtractor(members, pieces.net) for members in self.groups]
+        self.input, self.heads = TeamExtractor(readers), nn.ModuleList()
         self.widths = [reader.width for reader in readers]
         if previous := [field for agent in self.agents for field in _previous(agent, pieces.net)]:
             self.input = WithPrevious(self.input, previous, spec.choices, reward=False)

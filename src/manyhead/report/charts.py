@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from manyhead.ops.statistics import iqm
-from manyhead.report.groups import Finished, Task
+from manyhead.report.groups import Finished, RunGroups
 
 DASHES = ("-", "--", ":", "-.")  # for when the ten colours run out
 
 
-def chart(task: Task) -> str:
+def chart(task: RunGroups) -> str:
     """Curves by steps and by seconds, and the distribution of final returns, as a data URL."""
     figure = Figure(figsize=(12, 3.6 + 0.22 * len(task)), layout="constrained")
     by_steps, by_seconds, spread = figure.subplots(1, 3)
@@ -26,7 +26,7 @@ def chart(task: Task) -> str:
     by_steps.set(xlabel="environment steps", ylabel="evaluation return")
     by_steps.ticklabel_format(axis="x", scilimits=(-3, 4))
     by_seconds.set(xlabel="seconds")
-    spread.set(xlabel="return of a final episode", ylabel="share of episodes at or below")
+    spread.set(xlabel="return of a final episode", ylabel="fraction of episodes at or below")
     for axes in figure.axes:
         axes.grid(alpha=0.3)
     legend = figure.legend(

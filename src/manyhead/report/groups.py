@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from manyhead.config.catalog import Config, env_label, flattened
 from manyhead.errors import ManyheadError, StorageError
-from manyhead.run.catalog import Config, env_label, flattened
-from manyhead.run.folder import RunFolder
+from manyhead.storage.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Finished:
         }
 
 
-Task = dict[str, list[Finished]]  # runs by the label of their group
+RunGroups = dict[str, list[Finished]]  # runs by the label of their group
 
 
 def read_runs(folders: Iterable[Path]) -> list[Finished]:
@@ -73,7 +73,7 @@ def _read(folder: RunFolder) -> Finished:
     return Finished(folder.path, folder.read_config(), np.array(result["returns"], float), curve)
 
 
-def group_runs(runs: Sequence[Finished]) -> dict[str, Task]:
+def group_runs(runs: Sequence[Finished]) -> dict[str, RunGroups]:
     """By task, then by configuration. Each label has just enough keys to tell it from the rest."""
 
     def task_of(run: Finished) -> dict[str, str]:

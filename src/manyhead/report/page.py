@@ -4,20 +4,20 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
+from manyhead.files import replacing
 from manyhead.report.charts import chart
-from manyhead.report.groups import Task
+from manyhead.report.groups import RunGroups
 from manyhead.report.tables import Section, Table
-from manyhead.run.folder import replacing
 
 
-def differences(task: Task) -> Table:
+def differences(task: RunGroups) -> Table:
     settings = [runs[0].settings for runs in task.values()]
     keys = sorted({key for each in settings for key in each})
     rows = [[key, *(each.get(key, "") for each in settings)] for key in keys]
     return [["Setting", *task], *(row for row in rows if len(set(row[1:])) > 1)]
 
 
-def listing(task: Task) -> Table:
+def listing(task: RunGroups) -> Table:
     rows = [
         [label, str(run.config["seed"]), f"{run.returns.mean():.4g}", str(run.path)]
         for label, runs in task.items()

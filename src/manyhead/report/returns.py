@@ -7,7 +7,7 @@ import numpy as np
 
 from manyhead.collect.evaluation import Evaluation
 from manyhead.ops.statistics import bootstrap, cvar, iqm
-from manyhead.run.metrics import EpisodeMeans
+from manyhead.storage.metrics import EpisodeMeans
 
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 FEWEST_IN_TAIL = 10
@@ -21,7 +21,9 @@ def summarize(evaluation: Evaluation, tail: float) -> dict[str, Any]:
         "return_mean": mean,
         "interval": interval,
         "iqm": float(iqm(returns)),
-        "quantiles": {f"{share:.0%}": float(np.quantile(returns, share)) for share in QUANTILES},
+        "quantiles": {
+            f"{fraction:.0%}": float(np.quantile(returns, fraction)) for fraction in QUANTILES
+        },
         "tail": tail,
         "cvar": float(cvar(returns, tail)),
         "episodes_in_tail": math.ceil(tail * len(returns) - 1e-9),

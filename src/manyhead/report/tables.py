@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from manyhead.ops.statistics import bootstrap, chance_of_beating, cvar, iqm
-from manyhead.report.groups import Task
+from manyhead.report.groups import RunGroups
 
 FEWEST_SEEDS = 5
 MOST_PAIRS = 45  # above ten groups, each is set only against the best
@@ -19,10 +19,10 @@ class Section:
     title: str
     tables: list[Table]
     notes: list[str]
-    task: Task | None = None
+    task: RunGroups | None = None
 
 
-def sections(tasks: dict[str, Task]) -> list[Section]:
+def sections(tasks: dict[str, RunGroups]) -> list[Section]:
     report = [_of_task(name, task) for name, task in tasks.items()]
     shared = sorted(set.intersection(*map(set, tasks.values())))
     if len(tasks) < 2 or len(shared) < 2:
@@ -41,11 +41,11 @@ def sections(tasks: dict[str, Task]) -> list[Section]:
     return [Section("All tasks", [ranking, _pairs(scores)], [note, *_cautions(scores)]), *report]
 
 
-def _scores(task: Task, label: str) -> np.ndarray:
+def _scores(task: RunGroups, label: str) -> np.ndarray:
     return np.array([run.returns.mean() for run in task[label]])
 
 
-def _of_task(name: str, task: Task) -> Section:
+def _of_task(name: str, task: RunGroups) -> Section:
     scores = {label: [_scores(task, label)] for label in task}
     ranking = [["Group", "Seeds", "IQM", "95% interval", "Worst tenth", "Steps", "Seconds"]]
     for label in _ranked(scores):

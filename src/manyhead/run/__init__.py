@@ -1,1 +1,1 @@
-"""From a config to a finished run folder, and back to a policy."""
+"""From a config to a finished run folder: training, resuming and warm starts."""

@@ -11,19 +11,19 @@ import torch
 
 from manyhead.algos.algorithm import Algorithm, Role, Task
 from manyhead.buffers.replay import Replay
-from manyhead.collect.team import Team
-from manyhead.ops.graph import compiler_available
-from manyhead.run import fits
-from manyhead.run.build import bind, bind_optional, build_env_maker, build_pieces
-from manyhead.run.catalog import Config
-from manyhead.run.datasets import build_logs
-from manyhead.run.yielding import give_way
+from manyhead.collect.group import WorkerGroup
+from manyhead.config import fits
+from manyhead.config.build import bind, bind_optional, build_env_maker, build_pieces
+from manyhead.config.catalog import Config
+from manyhead.config.datasets import build_logs
+from manyhead.config.yielding import give_way
+from manyhead.graphs.graph import compiler_available
 
 
 def assemble(config: Config, typed: Collection[str] = (), role: Role | None = None) -> Algorithm:
     """The caller closes it."""
     bind(config, "algo", Algorithm)  # so that a mistake is refused before a simulator starts
-    make_team = bind(config, "collector", Team)
+    make_team = bind(config, "collector", WorkerGroup)
     torch.set_num_threads(config["threads"])
     seed = config["seed"] if role is None else role.seed(config["seed"])
     for seed_global in (random.seed, np.random.seed, torch.manual_seed):

@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.config.catalog import Config
 from manyhead.envs.spec import Spec
-from manyhead.run.catalog import Config
-from manyhead.run.metrics import Row
+from manyhead.storage.metrics import Row
 
 LARGE_LOSS = 0.15  # of the gain from the run's worst score to its best
 FEWEST_ROWS = 8  # with training episodes, before their trend is judged

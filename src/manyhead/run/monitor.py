@@ -12,17 +12,17 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
+from manyhead.config.catalog import Config, label
+from manyhead.config.settings import Settings
 from manyhead.envs.actions import has_bounds
-from manyhead.errors import ManyheadError, TeamError
-from manyhead.run.catalog import Config, label
-from manyhead.run.checkpoint import Checkpoint, write_checkpoint
-from manyhead.run.folder import RunFolder
+from manyhead.errors import ManyheadError, WorkerError
+from manyhead.run.callbacks.progress import Progress
+from manyhead.run.callbacks.stopping import StopRequest
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.metrics import EpisodeMeans, Listener, MetricsTable, Row
-from manyhead.run.progress import Progress
-from manyhead.run.settings import Settings
-from manyhead.run.signals import StopRequest
 from manyhead.run.tails import score_of
+from manyhead.storage.checkpoint import Checkpoint, write_checkpoint
+from manyhead.storage.folder import RunFolder
+from manyhead.storage.metrics import EpisodeMeans, Listener, MetricsTable, Row
 
 log = logging.getLogger(__name__)
 AT_BOUND = 0.99  # where an action's range is -1 to 1
@@ -93,7 +93,7 @@ class Monitor(Callback):
         trainer.should_stop |= stopping
 
     def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
-        if isinstance(exception, TeamError):
+        if isinstance(exception, WorkerError):
             trainer.save_checkpoint(self.folder.last, weights_only=False)
 
     def _training_row(self) -> Row:

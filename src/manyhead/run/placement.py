@@ -5,10 +5,10 @@ import logging
 import torch
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.config.settings import Settings
 from manyhead.errors import SettingError
-from manyhead.ops.graph import compiler_available
-from manyhead.ops.rewrites import has_bfloat16
-from manyhead.run.settings import Settings
+from manyhead.graphs.graph import compiler_available
+from manyhead.graphs.rewrites import has_bfloat16
 
 log = logging.getLogger(__name__)
 

@@ -9,20 +9,21 @@ from pathlib import Path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from manyhead.errors import SettingError, StorageError
-from manyhead.run.catalog import Config, flattened, option, options
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.compose import as_hydra_reads_it, key_of, unknown_key
-from manyhead.run.folder import RunFolder
-from manyhead.run.metrics import Listener
-from manyhead.run.tails import unresolved_tail
-from manyhead.run.targets import (
+from manyhead.aliases import current_path
+from manyhead.config.catalog import Config, flattened, option, options
+from manyhead.config.compose import as_hydra_reads_it, key_of, unknown_key
+from manyhead.config.trust import (
     require_allowed_arguments,
     require_allowed_cluster,
     require_allowed_config,
 )
+from manyhead.errors import SettingError, StorageError
+from manyhead.run.tails import unresolved_tail
 from manyhead.run.training import Result, Run
 from manyhead.run.warm_start import adopt_weights
+from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.folder import RunFolder
+from manyhead.storage.metrics import Listener
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +97,8 @@ def _apply(config: Config, text: str) -> None:
             f"{text} cannot be used with resume=, which carries one run on in place."
         )
     value, stored = override.value(), flattened(config)
+    if key == "env.id":
+        value = current_path(str(value))
     is_choice = isinstance(config.get(key), dict)
     if key not in stored and not is_choice:
         raise unknown_key(key, list(stored))

@@ -8,7 +8,7 @@ from torch import Tensor
 from manyhead.algos.algorithm import Algorithm
 from manyhead.envs.spec import Spec
 from manyhead.nets.encoder import Encoder
-from manyhead.pieces.observer import Observer
+from manyhead.pieces.normalization import ObservationNormalizer
 
 ACTOR, NORMALIZERS = "policy.actor.", "policy.observer.normalizers."
 PARTS = f"{ACTOR}input.encoder.parts."
@@ -25,7 +25,7 @@ def rewired(stored: dict[str, Any], spec: Spec, algorithm: Algorithm) -> dict[st
         pieces.net.reader(each.actor_fields + pieces.measure.fields).encoder
         for each in (spec, algorithm.spec)
     )
-    names = Observer(spec, pieces.net.normalize).names, algorithm.policy.observer.names
+    names = ObservationNormalizer(spec, pieces.net.normalize).names, algorithm.policy.observer.names
     weights = _renumbered(stored, ours, NORMALIZERS, *names)
     weights = _renumbered(weights, ours, PARTS, old.names, new.names)
     for key in weights.keys() & ours.keys():

@@ -13,25 +13,25 @@ from lightning.pytorch import Trainer
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
+from manyhead.config import fits
+from manyhead.config.build import bind, build_env_maker, build_evaluator
+from manyhead.config.catalog import TYPED, Config, label
+from manyhead.config.datasets import adopt_environment
+from manyhead.config.settings import Settings, settle
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError, StorageError
-from manyhead.run import fits
 from manyhead.run.assembly import assemble
-from manyhead.run.build import bind, build_env_maker, build_evaluator
-from manyhead.run.catalog import TYPED, Config, label
-from manyhead.run.checkpoint import Checkpoint
-from manyhead.run.curve import draw_curve
-from manyhead.run.datasets import adopt_environment
+from manyhead.run.callbacks.media import MediaLogging
 from manyhead.run.diagnosis import diagnose
-from manyhead.run.folder import RunFolder
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.metrics import Listener
 from manyhead.run.monitor import AtomicCheckpointIO, Monitor
 from manyhead.run.placement import choose_accelerator, choose_precision, should_compile
-from manyhead.run.settings import Settings, settle
-from manyhead.run.showing import Showing
 from manyhead.run.tails import episodes_for, score_of, unresolved_tail
 from manyhead.run.warm_start import adopt_shape, adopt_weights
+from manyhead.storage.checkpoint import Checkpoint
+from manyhead.storage.curve import draw_curve
+from manyhead.storage.folder import RunFolder
+from manyhead.storage.metrics import Listener
 
 Result = dict[str, Any]
 
@@ -96,7 +96,10 @@ class Run:
             self.eval_env = stack.enter_context(closing(eval_env))
         self.evaluator = build_evaluator(config)
         self.logger: Logger = bind(config, "logger", Logger)()
-        listeners = [Showing(self.logger, self.algorithm, self.env_maker, folder.path), *listeners]
+        listeners = [
+            MediaLogging(self.logger, self.algorithm, self.env_maker, folder.path),
+            *listeners,
+        ]
         self.monitor = Monitor(
             self.algorithm, config, settings, folder, self.evaluate, listeners, self.logger
         )

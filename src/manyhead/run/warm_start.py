@@ -6,12 +6,12 @@ from collections.abc import Collection
 from typing import Any
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.config.catalog import PIECES, Config, options
+from manyhead.config.compose import compose
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
-from manyhead.run.catalog import PIECES, Config, options
-from manyhead.run.checkpoint import read_checkpoint
-from manyhead.run.compose import compose
 from manyhead.run.rewiring import rewired
+from manyhead.storage.checkpoint import read_checkpoint
 
 log = logging.getLogger(__name__)
 

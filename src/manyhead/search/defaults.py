@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from manyhead.run.catalog import PIECES, Config, flattened
-from manyhead.run.folder import RunFolder
+from manyhead.config.catalog import PIECES, Config, flattened
+from manyhead.storage.folder import RunFolder
 
 ADDED_SINCE = {"net.previous_action": False}  # the value that a run without the key has
 KEPT = ("steps", "env.count")  # beside the keys of the algorithm and its pieces

@@ -10,11 +10,12 @@ from typing import Any
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
+from manyhead.config.presets import write_whole_config
 from manyhead.errors import ManyheadError
-from manyhead.run.folder import RunFolder, replacing
-from manyhead.run.presets import write_whole_config
-from manyhead.search.settings import Search
+from manyhead.files import replacing
+from manyhead.search.settings import SearchSettings
 from manyhead.search.study import storage_url
+from manyhead.storage.folder import RunFolder
 
 log = logging.getLogger(__name__)
 WORDS = {TrialState.COMPLETE: "complete", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
@@ -27,7 +28,7 @@ def describe(study: optuna.Study, number: int, total: int) -> str:
     return f"Trial {number} of {total}: {WORDS.get(trial.state, 'running')}{score}{reason}"
 
 
-def conclude(study: optuna.Study, search: Search, folder: Path) -> None:
+def conclude(study: optuna.Study, search: SearchSettings, folder: Path) -> None:
     counts = Counter(trial.state for trial in study.trials)
     print(", ".join(f"{counts[state]} {word}" for state, word in WORDS.items()) + ".")
     if not counts[TrialState.COMPLETE]:
@@ -46,7 +47,7 @@ def conclude(study: optuna.Study, search: Search, folder: Path) -> None:
     print(f"Replay it with:\n{command}")
 
 
-def _write_winner(best: FrozenTrial, search: Search, folder: Path) -> str:
+def _write_winner(best: FrozenTrial, search: SearchSettings, folder: Path) -> str:
     home = folder if search.storage is None else Path(best.user_attrs["sweep"])
     configs = [
         RunFolder(path).read_config() for path in (home / f"trial_{best.number}").glob("seed_*")

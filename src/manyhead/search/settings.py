@@ -10,7 +10,7 @@ from manyhead.ranges import Count, Positive, PositiveFraction, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class SearchSettings:
     trials: Count
     seeds: Count
     objective: Literal["mean", "iqm", "cvar"]

@@ -8,9 +8,9 @@ from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_override
 from optuna.distributions import BaseDistribution
 
 from manyhead.algos.on_policy.rollout import sequence_length
-from manyhead.run import fits
-from manyhead.run.catalog import PIECES, Config, flattened, option, options, owners
-from manyhead.run.compose import key_of
+from manyhead.config import fits
+from manyhead.config.catalog import PIECES, Config, flattened, option, options, owners
+from manyhead.config.compose import key_of
 
 FEWEST_ITERATIONS = 10  # in a run's budget
 FEWEST_ROWS = 32  # in a minibatch

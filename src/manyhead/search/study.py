@@ -7,15 +7,15 @@ import optuna
 from sqlalchemy.engine import URL
 
 from manyhead.errors import SettingError
-from manyhead.search.settings import Search
+from manyhead.search.settings import SearchSettings
 
 
-def storage_url(search: Search, sweep_folder: Path) -> str:
+def storage_url(search: SearchSettings, sweep_folder: Path) -> str:
     file = str(sweep_folder.resolve() / "study.db")
     return search.storage or URL.create("sqlite", database=file).render_as_string()
 
 
-def open_study(search: Search, sweep_folder: Path, sampler: Any = None) -> optuna.Study:
+def open_study(search: SearchSettings, sweep_folder: Path, sampler: Any = None) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     median = optuna.pruners.MedianPruner(search.prune_after_trials, search.prune_after_evaluations)
     try:

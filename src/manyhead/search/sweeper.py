@@ -12,17 +12,17 @@ from hydra_plugins.hydra_optuna_sweeper._impl import OptunaSweeperImpl
 from omegaconf import OmegaConf
 from optuna.trial import FrozenTrial, TrialState
 
+from manyhead.config.catalog import Config
+from manyhead.config.compose import explained, key_of, plain
+from manyhead.config.validation import checked
 from manyhead.errors import ManyheadError, SettingError
-from manyhead.run.catalog import Config
-from manyhead.run.compose import explained, key_of, plain
-from manyhead.run.folder import RunFolder
 from manyhead.run.training import Run
-from manyhead.run.validation import checked
 from manyhead.search.defaults import kept_defaults
 from manyhead.search.outcome import conclude, describe
-from manyhead.search.settings import Search
+from manyhead.search.settings import SearchSettings
 from manyhead.search.space import Space
 from manyhead.search.study import fail, open_study, running_trial
+from manyhead.storage.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class ResumableSweeper(OptunaSweeperImpl):
         assert self.config is not None
         self.folder = Path(self.sweep_dir).resolve()
         settings = plain(self.config.search) | {"storage": self.storage, "trials": self.n_trials}
-        self.search = search = Search(**checked(Search, settings, "search."))
+        self.search = search = SearchSettings(**checked(SearchSettings, settings, "search."))
         self.space = Space(search.space | (plain(self.params) if self.params else {}), arguments)
         if not self.space.distributions:
             raise SettingError(

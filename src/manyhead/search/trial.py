@@ -12,21 +12,21 @@ import optuna
 from filelock import FileLock
 from optuna.trial import TrialState
 
-from manyhead.run.catalog import Config
-from manyhead.run.folder import RunFolder
-from manyhead.run.metrics import Row
+from manyhead.config.catalog import Config
+from manyhead.config.settings import settle
+from manyhead.config.validation import checked
 from manyhead.run.resuming import resume
-from manyhead.run.settings import settle
 from manyhead.run.tails import episodes_for
 from manyhead.run.training import train
-from manyhead.run.validation import checked
-from manyhead.search.settings import Search
+from manyhead.search.settings import SearchSettings
 from manyhead.search.study import fail, open_study, running_trial
+from manyhead.storage.folder import RunFolder
+from manyhead.storage.metrics import Row
 
 
 def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[str]) -> None:
     """Safe to call again after a kill: finished seeds are kept, and a broken one is resumed."""
-    search = Search(**checked(Search, settings, "search."))
+    search = SearchSettings(**checked(SearchSettings, settings, "search."))
     assert search.trial is not None
     with FileLock(folder / ".lock"):  # a killed sweep's worker may still be finishing this trial
         study = open_study(search, folder.parent)
@@ -40,7 +40,11 @@ def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[
 
 
 def _run_seeds(
-    trial: optuna.Trial, config: Config, search: Search, folder: Path, typed: Collection[str]
+    trial: optuna.Trial,
+    config: Config,
+    search: SearchSettings,
+    folder: Path,
+    typed: Collection[str],
 ) -> None:
     if config["eval"]["episodes"] == "auto" and search.objective == "cvar":
         config["eval"]["episodes"] = episodes_for(search.level)

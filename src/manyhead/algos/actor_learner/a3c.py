@@ -11,8 +11,8 @@ from manyhead.algos.on_policy.a2c import A2C
 from manyhead.algos.on_policy.estimator import explained_variance
 from manyhead.algos.on_policy.rollout import Rollout
 from manyhead.batch import Tensors
-from manyhead.collect.team import Work
-from manyhead.ops.moments import condensed
+from manyhead.collect.group import Work
+from manyhead.nets.moments import condensed
 from manyhead.ops.returns import discounted_returns
 
 

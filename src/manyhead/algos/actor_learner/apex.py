@@ -13,7 +13,7 @@ from manyhead.algos.off_policy.off_policy import OffPolicy
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.off_policy.td3 import TD3
 from manyhead.buffers.replay import PRIORITY
-from manyhead.collect.team import Work
+from manyhead.collect.group import Work
 
 
 class ActorPriorities(OffPolicy):

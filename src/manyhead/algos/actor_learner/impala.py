@@ -9,7 +9,7 @@ from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
 from manyhead.algos.on_policy.estimator import Estimator
 from manyhead.batch import Batch, Tensors
-from manyhead.collect.team import Work
+from manyhead.collect.group import Work
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import vtrace
 from manyhead.pieces.measures import Measure

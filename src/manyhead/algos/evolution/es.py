@@ -5,7 +5,7 @@ from torch.nn.utils import parameters_to_vector
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.evolution.population import Population
-from manyhead.ops.adam import Adam
+from manyhead.optim.adam import Adam
 from manyhead.ranges import NonNegative
 
 

@@ -11,10 +11,10 @@ from torch.nn.utils import parameters_to_vector
 
 from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.batch import Tensors, map_values
+from manyhead.collect.group import State, Work
 from manyhead.collect.local import tensors
-from manyhead.collect.team import State, Work
 from manyhead.errors import SettingError
-from manyhead.ops.moments import condensed
+from manyhead.nets.moments import condensed
 from manyhead.pieces.policy import Policy
 from manyhead.ranges import Positive
 
@@ -92,7 +92,7 @@ class Population(Algorithm):
             name: condensed(torch.cat([obs[name] for obs in seen]), torch.cat(counted))
             for name in self.policy.observer.names
         }
-        # Each with an axis along which the workers' shares are joined.
+        # Each with an axis along which the workers' shards are joined.
         moments = {
             name: map_values(lambda part: part[:, None], each) for name, each in moments.items()
         }

@@ -15,17 +15,17 @@ from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.batch import Tensors
 from manyhead.buffers.rows import RowStore
 from manyhead.collect.evaluation import Evaluation, Evaluator
+from manyhead.collect.group import Work
 from manyhead.collect.matches import Match, fresh_generator, observed, play, uniform_player
-from manyhead.collect.search import Search
-from manyhead.collect.team import Work
+from manyhead.collect.mcts import TreeSearch
 from manyhead.envs.env import Env, Episode
 from manyhead.envs.games.game import Position, Rules
 from manyhead.envs.games.solo import rules_of
-from manyhead.ops.adam import Adam
 from manyhead.ops.distributions import masked
-from manyhead.ops.streams import derive_seed
+from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import Policy
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, PositiveFraction, Whole
+from manyhead.streams import derive_seed
 
 OBS = "obs/"
 RANKED_AMONG = 1000  # the latest returns
@@ -33,10 +33,10 @@ RANKED_AMONG = 1000  # the latest returns
 
 def search_for(
     settings: Mapping[str, Any], policy: Policy, rules: Rules, chance: Generator
-) -> Search:
+) -> TreeSearch:
     """Without noise, given the keys under `algo`."""
     keys = ("simulations", "c_puct", "gamma")
-    return Search(policy, rules, chance, *(settings[key] for key in keys))
+    return TreeSearch(policy, rules, chance, *(settings[key] for key in keys))
 
 
 @algorithm

@@ -9,16 +9,16 @@ from numpy.random import Generator
 from torch import nn
 
 from manyhead.algos.algorithm import Exhibit, Workload, algorithm
-from manyhead.algos.games.member import Member
+from manyhead.algos.games.league_agent import LeagueAgent
 from manyhead.algos.games.roster import Roster, ratings
 from manyhead.batch import Tensors
+from manyhead.collect.group import Work
 from manyhead.collect.matches import Match, Player, fresh_generator, play
-from manyhead.collect.team import Work
 from manyhead.envs.env import Episode
 from manyhead.envs.games.solo import rules_of
 from manyhead.errors import SettingError
-from manyhead.ops.streams import derive_seed
 from manyhead.ranges import Count, Fraction, NonNegative, Whole
+from manyhead.streams import derive_seed
 
 MAIN, MAIN_EXPLOITER, LEAGUE_EXPLOITER = "main", "main_exploiter", "league_exploiter"
 OPPONENTS = 4  # drawn for each iteration
@@ -30,7 +30,7 @@ Opponent = tuple[bool, int]  # whether it is frozen, and its index among snapsho
 
 
 @algorithm
-class League(Member):
+class League(LeagueAgent):
     """The members take turns, an iteration each. The league itself is the first main agent."""
 
     main_agents: Count
@@ -49,9 +49,11 @@ class League(Member):
             raise SettingError("A league needs a game for two, such as env=kuhn_poker.")
         self.roles = [MAIN] * self.main_agents + [MAIN_EXPLOITER] * self.main_exploiters
         self.roles += [LEAGUE_EXPLOITER] * self.league_exploiters
-        settings = {f.name: getattr(self, f.name) for f in fields(Member)[1:] if f.init}
+        settings = {f.name: getattr(self, f.name) for f in fields(LeagueAgent)[1:] if f.init}
         others = [
-            Member(replace(self.task, seed=derive_seed(self.task.seed, f"member {n}")), **settings)
+            LeagueAgent(
+                replace(self.task, seed=derive_seed(self.task.seed, f"member {n}")), **settings
+            )
             for n in range(1, len(self.roles))
         ]
         self.others, self.members = nn.ModuleList(others), [self, *others]
@@ -129,7 +131,7 @@ class League(Member):
         if batch is not None:
             counts = self.iterations, self.env_steps
             member.iterations, member.env_steps = counts[0] // len(self.members), counts[1]
-            losses = Member.learn(member, batch)
+            losses = LeagueAgent.learn(member, batch)
             self.iterations = counts[0]
             del losses["lag"]  # its games are always fresh
             metrics = {f"{self.roles[index]}/{name}": value for name, value in losses.items()}

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from manyhead.batch import Tensors
-from manyhead.ops.adam import Adam
-from manyhead.ops.moments import Normalizer
+from manyhead.nets.moments import Normalizer
+from manyhead.optim.adam import Adam
 
 VALIDATE_EVERY = 5  # a fifth of the rows is never trained on
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2

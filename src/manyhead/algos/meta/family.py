@@ -10,7 +10,7 @@ from torch.func import functional_call, vmap
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.collect.local import LocalCollector
 from manyhead.envs.env import Env
-from manyhead.ops.graph import Value
+from manyhead.graphs.graph import Value
 from manyhead.ops.returns import discounted_returns, gae, standardize, valid_weights
 from manyhead.pieces.policy import SAMPLE, Mode, Policy
 
@@ -33,10 +33,10 @@ class Family(nn.Module):
         return function(*arguments)
 
     def for_each(self, function: Callable[..., Any], weights: Weights, *arguments: Any) -> Any:
-        """`function` of each task's share of `arguments`, while the policy has its weights."""
+        """`function` of each task's shard of `arguments`, while the policy has its weights."""
 
-        def one(own: Tensors, *shares: Any) -> Any:
-            return functional_call(self, own, (function, *shares))
+        def one(own: Tensors, *shards: Any) -> Any:
+            return functional_call(self, own, (function, *shards))
 
         return vmap(one, randomness="different")(weights, *arguments)
 
@@ -48,9 +48,9 @@ class Family(nn.Module):
     def act(self, weights: Weights, obs: Tensors, mode: Mode = "explore") -> tuple[Tensor, Tensors]:
         """The action and its extras for B copies, of which each task has the next B / K."""
         tasks = len(next(iter(weights.values())))
-        shares = map_values(lambda rows: rows.unflatten(0, (tasks, -1)), obs)
+        shards = map_values(lambda rows: rows.unflatten(0, (tasks, -1)), obs)
         action, extras, _ = self.for_each(
-            lambda own: self.policy.act(own, None, {}, mode), weights, shares
+            lambda own: self.policy.act(own, None, {}, mode), weights, shards
         )
         return action.flatten(0, 1), map_values(lambda rows: rows.flatten(0, 1), extras)
 

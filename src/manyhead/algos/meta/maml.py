@@ -14,13 +14,13 @@ from manyhead.algos.meta.family import Family, Weights
 from manyhead.algos.meta.meta_learner import MetaLearner
 from manyhead.batch import Batch, Tensors
 from manyhead.collect.evaluation import Evaluation, Evaluator, evaluate
+from manyhead.collect.group import Work
 from manyhead.collect.local import LocalCollector
-from manyhead.collect.team import Work
 from manyhead.envs.env import Env, Episode
 from manyhead.errors import SettingError
-from manyhead.ops.streams import RandomStream, derive_seed
 from manyhead.pieces.policy import Policy
 from manyhead.ranges import Count
+from manyhead.streams import RandomStream, derive_seed
 
 
 @algorithm

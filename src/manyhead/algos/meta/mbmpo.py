@@ -12,7 +12,7 @@ from manyhead.algos.meta.family import Weights
 from manyhead.algos.meta.meta_learner import MetaLearner
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.buffers.rows import RowStore
-from manyhead.collect.team import Work
+from manyhead.collect.group import Work
 from manyhead.envs.actions import require_bounds
 from manyhead.envs.spec import nest
 from manyhead.errors import EnvError, SettingError

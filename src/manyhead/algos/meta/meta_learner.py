@@ -11,10 +11,10 @@ from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.meta.family import Experience, Family, FamilyCollector, Weights
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.actions import require_bounds
-from manyhead.ops.adam import Adam
 from manyhead.ops.distributions import overshoot
-from manyhead.ops.streams import derive_seed
+from manyhead.optim.adam import Adam
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, Whole
+from manyhead.streams import derive_seed
 
 
 @algorithm

@@ -9,8 +9,8 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.batch import Tensors
 from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.pieces.ensemble import Ensemble, TruncatedEnsemble
 from manyhead.ranges import Count, Positive, Whole

@@ -8,11 +8,11 @@ from manyhead.algos.off_policy.off_policy import OffPolicy, Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.envs.spec import MASK
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import masked
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import rescale, unrescale
+from manyhead.optim.adam import Adam
 from manyhead.pieces.actors import GreedyActor
 from manyhead.pieces.critics import Critic, chosen
 from manyhead.ranges import Positive

@@ -14,10 +14,10 @@ from manyhead.algos.algorithm import Algorithm, Workload, algorithm
 from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
 from manyhead.batch import PREVIOUS_REWARD, Batch, Tensors, map_values
 from manyhead.buffers.replay import Replay, Window
-from manyhead.buffers.ring import Layout
+from manyhead.buffers.ring import Columns
 from manyhead.errors import SettingError
-from manyhead.ops.graph import Graph
-from manyhead.ops.moments import RewardRange
+from manyhead.graphs.graph import Graph
+from manyhead.nets.moments import RewardRange
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import MEMORY, Mode
 from manyhead.ranges import Count, Fraction, Positive, PositiveFraction, Whole
@@ -47,7 +47,7 @@ class OffPolicy(Algorithm):
 
     def build(self) -> None:
         state = self.policy.initial(1)
-        extras: Layout = {
+        extras: Columns = {
             k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state
         }
         self.window = Window(self.gamma, self.n_step)
@@ -75,7 +75,7 @@ class OffPolicy(Algorithm):
         """A critic's `values` in the units in which the environment pays."""
         return values / (self.stored_scale if self.reward_range is None else self.reward_range.gain)
 
-    def make_replay(self, extras: Layout) -> Replay:
+    def make_replay(self, extras: Columns) -> Replay:
         make = self.task.buffer
         if make is None:
             raise SettingError("This algorithm needs a buffer.")
@@ -163,10 +163,11 @@ class OffPolicy(Algorithm):
         self.move_targets(1.0)
 
     @torch.no_grad()
-    def move_targets(self, share: float) -> None:
+    def move_targets(self, tau: float) -> None:
+        """Polyak averaging: move each target network by the fraction `tau` towards its source."""
         if not self.target_weights:
             return
-        torch._foreach_lerp_(self.target_weights, self.source_weights, share)
+        torch._foreach_lerp_(self.target_weights, self.source_weights, tau)
         for target, source in self.with_buffers:  # such as a batch norm's statistics
             for copy, original in zip(target.buffers(False), source.buffers(False), strict=True):
                 copy.copy_(original)

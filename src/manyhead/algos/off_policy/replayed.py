@@ -6,7 +6,7 @@ from torch import Tensor
 from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Tensors, map_values
 from manyhead.buffers.replay import START, Window
 from manyhead.envs.spec import MASK
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.quantiles import Returns
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import MEMORY, Policy
@@ -28,11 +28,11 @@ class Replayed:
     def _prepare(self, policy: Policy, obs: Tensors, later: Tensors) -> None:
         self.view, self.next_view = policy.view(obs, self.data), policy.view(later, self.data)
 
-    def now(self, reader: Reader, acted: bool) -> Tensor:
+    def now(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         """Each step's embedding. `acted`: the reader is the actor's, whose memory was stored."""
         return reader.forward(self.view)[0]
 
-    def after(self, reader: Reader, acted: bool) -> Tensor:
+    def after(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         """The embedding of each step's n-th successor."""
         return reader.forward(self.next_view)[0]
 
@@ -67,11 +67,11 @@ class ReplayedSequences(Replayed):
         needed = self.whole.keys() & {MASK, RISK}
         self.next_view = {name: self.whole[name][self.data["successor"]] for name in needed}
 
-    def _start(self, reader: Reader, acted: bool) -> Tensor:
+    def _start(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         stored = self.data[START + MEMORY]
         return stored if acted else stored.new_zeros(self.count, reader.memory_size)
 
-    def now(self, reader: Reader, acted: bool) -> Tensor:
+    def now(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         memory, first = self._start(reader, acted), self.data["first"]
         if self.window.burn_in:
             with torch.no_grad():
@@ -79,7 +79,7 @@ class ReplayedSequences(Replayed):
                 memory = reader.forward(view, memory, first[self.warming])[1][-self.count :]
         return reader.forward(self.view, memory, first[self.learned])[0]
 
-    def after(self, reader: Reader, acted: bool) -> Tensor:
+    def after(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         embedding, _ = reader.forward(self.whole, self._start(reader, acted), self.data["first"])
         return embedding[self.data["successor"]]
 

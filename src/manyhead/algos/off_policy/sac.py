@@ -13,13 +13,13 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import Normal
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.ranges import NonNegative, Positive
 
-DISCRETE_ENTROPY_SHARE = 0.5  # the `auto` target, as a share of the most that there can be
+DISCRETE_ENTROPY_FRACTION = 0.5  # the `auto` target, as a fraction of the most that there can be
 
 
 class Proposal(NamedTuple):
@@ -96,5 +96,5 @@ class SAC(ActorCritic):
         if self.spec.continuous_size:
             return -self.spec.continuous_size
         if MASK in view:
-            return DISCRETE_ENTROPY_SHARE * view[MASK].sum(-1).clamp(min=1).log()
-        return DISCRETE_ENTROPY_SHARE * math.log(self.spec.choices[0])
+            return DISCRETE_ENTROPY_FRACTION * view[MASK].sum(-1).clamp(min=1).log()
+        return DISCRETE_ENTROPY_FRACTION * math.log(self.spec.choices[0])

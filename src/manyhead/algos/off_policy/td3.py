@@ -9,9 +9,9 @@ from manyhead.algos.off_policy.actor_critic import ActorCritic
 from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
-from manyhead.ops.graph import Graph
+from manyhead.graphs.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.ranges import Count, NonNegative
 
 

@@ -7,8 +7,8 @@ from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.offline import Offline
 from manyhead.envs.actions import require_bounds
-from manyhead.ops.adam import Adam
-from manyhead.ops.graph import Graph
+from manyhead.graphs.graph import Graph
+from manyhead.optim.adam import Adam
 
 
 @algorithm

@@ -12,10 +12,10 @@ from manyhead.algos.off_policy.sac import SAC
 from manyhead.algos.offline.offline import Offline
 from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import Normal, masked
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.ranges import Count, NonNegative, Whole
 

@@ -10,10 +10,10 @@ from manyhead.algos.off_policy.actor_critic import ActorCritic
 from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.offline import Offline
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import Distribution, Normal
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.ranges import Count, Positive
 

@@ -13,7 +13,7 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.bc import BC
 from manyhead.batch import Batch
 from manyhead.buffers.replay import Replay, Window
-from manyhead.buffers.ring import Layout
+from manyhead.buffers.ring import Columns
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Choices
 from manyhead.ops.returns import discounted_returns
@@ -32,7 +32,7 @@ class DecisionTransformer(BC):
             raise SettingError("algo=dt needs actor=transformer.")
         return self.policy.actor
 
-    def make_replay(self, extras: Layout) -> Replay:
+    def make_replay(self, extras: Columns) -> Replay:
         self.window = Window(1.0, length=self.actor.context.length, is_recurrent=True)
         return super().make_replay({})  # the context is read afresh, so no memory is stored
 

@@ -11,9 +11,9 @@ from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.bc import BC
 from manyhead.batch import Batch, Tensors
-from manyhead.ops.adam import Adam
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import backward_sum, discounted_returns
+from manyhead.optim.adam import Adam
 from manyhead.ranges import Fraction, NonNegative, Positive
 
 SPREAD_RATE = 0.01

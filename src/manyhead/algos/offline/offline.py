@@ -12,8 +12,8 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.batch import Batch, Tensors
 from manyhead.buffers.logged import LoggedReplay
 from manyhead.buffers.replay import Replay
-from manyhead.buffers.ring import Layout
-from manyhead.collect.team import Work
+from manyhead.buffers.ring import Columns
+from manyhead.collect.group import Work
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Distribution
 
@@ -25,7 +25,7 @@ class Offline(OffPolicy):
     warmup_actions: Literal["policy"] = field(init=False, default="policy")
     priority_max_share: float = field(init=False, default=0.0)
 
-    def make_replay(self, extras: Layout) -> Replay:
+    def make_replay(self, extras: Columns) -> Replay:
         if self.task.logs is None:
             raise SettingError("This algorithm needs dataset=MINARI_ID.")
         episodes = self.task.logs(self.spec)

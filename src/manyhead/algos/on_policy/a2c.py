@@ -8,8 +8,8 @@ from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.on_policy.estimator import Advantage, Estimator, explained_variance
 from manyhead.algos.on_policy.rollout import Rollout, observing
 from manyhead.batch import Batch, Tensors, map_values
-from manyhead.ops.adam import Adam
 from manyhead.ops.returns import standardize, valid_weights
+from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Fraction, NonNegative, Positive
 

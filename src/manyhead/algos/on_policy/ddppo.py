@@ -5,15 +5,15 @@ from torch import Tensor
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.ppo import PPO
-from manyhead.collect.ranks import Ranks
-from manyhead.collect.team import Work
+from manyhead.collect.distributed.ranks import Ranks
+from manyhead.collect.group import Work
 from manyhead.errors import SettingError
-from manyhead.ops.moments import RunningMoments, condensed
+from manyhead.nets.moments import RunningMoments, condensed
 
 
 @algorithm
 class DDPPO(PPO):
-    """Every rank collects and learns. They share all that moves a weight, so weights stay equal."""
+    """Every rank collects and learns. Gradients and statistics are averaged over the ranks."""
 
     @property
     def ranks(self) -> Ranks:
@@ -24,10 +24,10 @@ class DDPPO(PPO):
     def build(self) -> None:
         super().build()
         self.graphs.remove(self.update)  # a compiled graph cannot wait for other processes
-        self.optimizer.share = self.ranks.mean
+        self.optimizer.all_reduce = self.ranks.mean
         for moments in self.modules():
             if isinstance(moments, RunningMoments):
-                moments.share = self._everyones_rows
+                moments.all_gather = self._everyones_rows
 
     def _everyones_rows(self, rows: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
         summaries = self.ranks.everyones({k: v.cpu() for k, v in condensed(rows, weight).items()})

@@ -10,7 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from manyhead.algos.on_policy.rollout import CRITIC_MEMORY
 from manyhead.batch import Batch, Tensors
-from manyhead.ops.moments import RewardScaler
+from manyhead.nets.moments import RewardScaler
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import gae, lambda_returns, valid_weights
 from manyhead.pieces.critics import Critic
@@ -60,12 +60,12 @@ class Estimator(nn.Module):
             return self._estimate(batch, memory, policy)
         columns: Tensors = {}
         for start in range(0, copies, width):
-            share = slice(start, start + width)
-            part = batch.map(itemgetter((slice(None), share)))
-            for name, tensor in self._estimate(part, memory[share], policy).items():
+            shard = slice(start, start + width)
+            part = batch.map(itemgetter((slice(None), shard)))
+            for name, tensor in self._estimate(part, memory[shard], policy).items():
                 if name not in columns:
                     columns[name] = tensor.new_empty(steps, copies, *tensor.shape[2:])
-                columns[name][:, share] = tensor
+                columns[name][:, shard] = tensor
         return columns
 
     def _estimate(self, batch: Batch, memory: Tensor, policy: Policy) -> Tensors:

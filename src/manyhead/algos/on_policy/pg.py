@@ -5,8 +5,8 @@ from typing import Literal
 from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.on_policy.rollout import Rollout, observing
 from manyhead.batch import Batch, Tensors
-from manyhead.ops.adam import Adam
 from manyhead.ops.returns import discounted_returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Fraction, NonNegative, Positive
 

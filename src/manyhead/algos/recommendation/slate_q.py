@@ -10,8 +10,8 @@ from manyhead.algos.off_policy.off_policy import OffPolicy, Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.envs.spec import CLICK
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
-from manyhead.ops.graph import Graph
+from manyhead.graphs.graph import Graph
+from manyhead.optim.adam import Adam
 from manyhead.pieces.slates import SlateActor
 
 

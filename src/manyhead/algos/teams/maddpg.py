@@ -13,10 +13,10 @@ from manyhead.envs.actions import require_bounds
 from manyhead.envs.agents import ACTING, GONE, REWARDS, STATUS, agents_of
 from manyhead.envs.spec import MASK
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import action_vector, join, masked, relaxed_choices
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.actors import Preference
 from manyhead.ranges import NonNegative, Positive
 

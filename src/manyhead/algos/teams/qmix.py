@@ -12,12 +12,12 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.envs.agents import ACTING, GONE, STATE, STATUS, agents_of
 from manyhead.envs.spec import MASK
 from manyhead.errors import SettingError
+from manyhead.graphs.graph import Graph
 from manyhead.nets.encoder import Encoder
 from manyhead.nets.mixers import MIXERS
-from manyhead.nets.net import Reader
-from manyhead.ops.adam import Adam
+from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.distributions import argmax_choices, masked
-from manyhead.ops.graph import Graph
+from manyhead.optim.adam import Adam
 from manyhead.ranges import Count
 
 
@@ -39,8 +39,10 @@ class QMIX(OffPolicy):
         state = [
             field for field in fields if field.name.startswith(STATE)
         ] or self.spec.actor_fields
-        self.state_reader = Reader(Encoder(state, self.pieces.net.channels))
-        self.status_reader = Reader(Encoder([f for f in fields if f.name == STATUS], "auto"))
+        self.state_reader = FeatureExtractor(Encoder(state, self.pieces.net.channels))
+        self.status_reader = FeatureExtractor(
+            Encoder([f for f in fields if f.name == STATUS], "auto")
+        )
         self.mix = MIXERS[self.mixer](len(agents), self.state_reader.width, self.mixer_width)
         self.target_actor = self.target_of(self.policy.actor)
         self.target_mix = self.target_of(self.mix)

@@ -15,10 +15,10 @@ from manyhead.algos.world.model import Fit, WorldModel, critic_of_states
 from manyhead.batch import map_values
 from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
-from manyhead.ops.adam import Adam
+from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import Distribution
-from manyhead.ops.graph import Graph
 from manyhead.ops.quantiles import Returns
+from manyhead.optim.adam import Adam
 from manyhead.pieces.latent import LatentActor
 from manyhead.pieces.policy import MEMORY
 from manyhead.ranges import Count, Fraction, NonNegative, Positive

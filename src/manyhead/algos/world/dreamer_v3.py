@@ -50,6 +50,8 @@ class DreamerV3(Dreamer):
         """The target is a mixture of the λ-return and the slow critic's value."""
         with torch.no_grad():
             atoms = torch.stack([dream.returns, self.slow_critic(dream.states).mean()[:, 0]], -1)
-        share = self.slow_critic_weight / (1 + self.slow_critic_weight)
-        probs = torch.stack([torch.full_like(dream.values, s) for s in (1 - share, share)], -1)
+        fraction = self.slow_critic_weight / (1 + self.slow_critic_weight)
+        probs = torch.stack(
+            [torch.full_like(dream.values, s) for s in (1 - fraction, fraction)], -1
+        )
         return self.critic.loss(dream.states, None, Returns(atoms, probs))[0]

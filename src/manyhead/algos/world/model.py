@@ -13,10 +13,10 @@ from manyhead.buffers.replay import START
 from manyhead.envs.spec import Spec
 from manyhead.nets.decoder import Decoder
 from manyhead.nets.encoder import Encoder
-from manyhead.nets.net import Reader
+from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.quantiles import Returns
+from manyhead.pieces.components import Pieces
 from manyhead.pieces.critics import Critic
-from manyhead.pieces.kit import Pieces
 from manyhead.pieces.latent import LatentActor
 from manyhead.pieces.policy import MEMORY
 
@@ -41,7 +41,7 @@ def _by_step(losses: Tensor, steps: int) -> Tensor:
 
 def critic_of_states(pieces: Pieces, width: int) -> Critic:
     assert pieces.critic is not None
-    return pieces.critic(Reader(Encoder((), "auto")), width, 1)
+    return pieces.critic(FeatureExtractor(Encoder((), "auto")), width, 1)
 
 
 class WorldModel(nn.Module):

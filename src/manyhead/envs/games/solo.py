@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium.utils import EzPickle
 from numpy.random import Generator
 
-from manyhead.envs.backend import read_field
-from manyhead.envs.copies import Copies, load_own, save_own
+from manyhead.envs.backends.backend import read_field
+from manyhead.envs.backends.sync import SyncBackend, load_own, save_own
 from manyhead.envs.env import Env
 from manyhead.envs.games.game import Game, Position, Rules
 from manyhead.envs.spec import Arrays, Spec, nest
@@ -19,7 +19,7 @@ LONGEST_EPISODE = 10_000
 
 
 def rules_of(env: Env) -> Rules:
-    if not isinstance(env.backend, Copies):
+    if not isinstance(env.backend, SyncBackend):
         raise SettingError(
             "This algorithm branches from the environment's states, so it needs single "
             "environments in this process: env.backend=copies env.workers=0."

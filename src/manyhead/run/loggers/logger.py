@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from manyhead.run.catalog import Config
-from manyhead.run.metrics import Row
+from manyhead.config.catalog import Config
+from manyhead.storage.metrics import Row
 
 
 class Logger:

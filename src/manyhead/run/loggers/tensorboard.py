@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from manyhead.config.catalog import Config
 from manyhead.extras import require_extra
-from manyhead.run.catalog import Config
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.metrics import Row
+from manyhead.storage.metrics import Row
 
 
 class TensorBoard(Logger):

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from manyhead.config.catalog import Config, label
 from manyhead.ranges import Positive
-from manyhead.run.catalog import Config, label
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.metrics import Row
+from manyhead.storage.metrics import Row
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Workers in other processes: Ray pools, and the ranks of DDPPO."""

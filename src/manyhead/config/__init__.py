@@ -1,0 +1,1 @@
+"""From overrides and files to a checked config, and from a config to objects."""

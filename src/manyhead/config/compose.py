@@ -1,0 +1,167 @@
+"""From Hydra overrides to a plain config."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hydra import compose as hydra_compose
+from hydra import initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.config_source import ConfigSource
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from manyhead.config.catalog import (
+    CONF,
+    PIECES,
+    TYPED,
+    Config,
+    fits,
+    flattened,
+    option,
+    options,
+    owners,
+)
+from manyhead.config.trust import locate
+from manyhead.errors import SettingError, did_you_mean
+
+TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
+TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwargs.positions")
+RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
+
+# Hydra reads `# @package` from the raw text, so an editor's byte-order mark would hide that line.
+_read_header = ConfigSource._get_header_dict
+ConfigSource._get_header_dict = staticmethod(  # type: ignore[method-assign]
+    lambda config_text: _read_header(config_text.removeprefix("\ufeff"))
+)
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def as_hydra_reads_it(argument: str) -> str:
+    """Paths and the like need no quotes, and `env.kwargs` and `search.space` take any key."""
+    key, equals, value = argument.partition("=")
+    if equals and key in TEXT_KEYS and value != "null" and not value.startswith(("'", '"')):
+        return "{}='{}'".format(key, value.replace("'", "\\'"))
+    return (
+        f"++{argument}" if equals and re.match(r"(env\.kwargs|search\.space)\b", key) else argument
+    )
+
+
+def with_implied_env(arguments: Sequence[str]) -> list[str]:
+    """Where none is chosen: a dataset's own, or an example for an algorithm of special tasks."""
+    given = {key_of(item): item.partition("=")[2] for item in arguments}
+    if given.keys() & {"env", "env.id", "--config-name", "-cn"}:
+        return list(arguments)
+    has_dataset = given.get("dataset", "null") != "null"
+    env = "dataset" if has_dataset else fits()["example"].get(given.get("algo"))
+    # Beside another override, because Hydra takes them only in one unbroken row.
+    at = next((i for i, item in enumerate(arguments) if key_of(item) == "algo"), 0)
+    return [*arguments[:at], *([f"env={env}"] if env else []), *arguments[at:]]
+
+
+def plain(config: DictConfig) -> Config:
+    try:
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        raise SettingError(f"{error.full_key} has no default: set {error.full_key}=...") from None
+    except OmegaConfBaseException as error:
+        raise SettingError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+    return values
+
+
+def _compose(overrides: Sequence[str]) -> DictConfig:
+    if GlobalHydra.instance().is_initialized():
+        return hydra_compose("train", list(overrides))
+    with initialize_config_dir(str(CONF)):
+        return hydra_compose("train", list(overrides))
+
+
+def compose(overrides: Sequence[str] = ()) -> Config:
+    """The config that `manyhead train OVERRIDES` starts from, as plain data.
+
+    Its entry `typed` lists the keys of `overrides`, so `train` treats them as the command does.
+    """
+    overrides = [as_hydra_reads_it(override) for override in with_implied_env(overrides)]
+    try:
+        config = plain(_compose(overrides))
+    except HydraException as error:
+        raise explained(error, overrides) from None
+    drop_swapped_preset_keys(config, overrides)
+    return config | {TYPED: [key_of(override) for override in overrides]}
+
+
+def drop_swapped_preset_keys(config: Config, overrides: Sequence[str]) -> None:
+    """Undo what a preset set for a piece that `overrides` have swapped for another.
+
+    A key that only the new piece has was meant for it, and stays. So do all the keys of a preset
+    that is chosen by name.
+    """
+    typed = set(map(key_of, overrides))
+    groups = [group for group in PIECES if group in typed and config.get(group)]
+    if not groups or "tuned" in typed:
+        return
+    bare = plain(_compose([*overrides, "tuned=none"]))
+    if not (groups := [group for group in groups if bare[group] != config[group]]):
+        return
+    usual = plain(
+        _compose([item for item in overrides if key_of(item).split(".")[0] not in groups])
+    )
+    for group in groups:
+        tuned_for, piece = usual.get(group) or {}, config[group]
+        if tuned_for.get("name") != piece.get("name"):
+            name = tuned_for.get("name")
+            own = option(group, name) if name in options(group) else tuned_for
+            piece.update({key: value for key, value in bare[group].items() if key in own})
+
+
+def require_preset(name: str, sources: Sequence[Any]) -> None:
+    """Presets are optional, so Hydra would pass over a misspelt one in silence."""
+    folders = [Path(source.path) / "tuned" for source in sources if source.schema == "file"]
+    known = {
+        path.relative_to(folder).with_suffix("").as_posix()
+        for folder in folders
+        for path in folder.rglob("*.yaml")
+    }
+    if name not in known:
+        raise SettingError(f"There is no tuned={name}. {did_you_mean(name, known)}")
+
+
+def get_algorithm(name: str) -> tuple[type, Config]:
+    """An algorithm's class and default config, by our name or RLlib's: `ppo`, `APEX_DDPG`."""
+    from manyhead.algos.algorithm import Algorithm
+
+    names = {known.replace("_", ""): known for known in options("algo")} | RLLIB_SPELLINGS
+    ours = names.get(name.lower().replace("_", "").replace("-", ""))
+    if ours not in options("algo"):
+        raise SettingError(f"There is no algorithm '{name}'. {did_you_mean(name, options('algo'))}")
+    config = compose([f"algo={ours}", "tuned=none"])
+    return locate(config["algo"], "algo", Algorithm), config
+
+
+def explained(error: HydraException, overrides: Sequence[str]) -> SettingError:
+    """Hydra's complaint, with the nearest key or option where one was mistyped."""
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return SettingError(f"There is no {group}={name}. {did_you_mean(name, error.options)}")
+    if match := re.match(r"Could not override '([^'@]+)'", str(error)):
+        return unknown_key(match[1], _known_keys(overrides))
+    return SettingError(str(error).partition("\nConfig search path")[0].strip())
+
+
+def unknown_key(key: str, known: Sequence[str]) -> SettingError:
+    group, _, name = key.partition(".")
+    if group in PIECES and name in owners(group):
+        pieces = " or ".join(f"{group}={owner}" for owner in owners(group)[name])
+        return SettingError(f"{key} is a setting of {pieces}, which this run does not use.")
+    return SettingError(f"There is no setting {key}. {did_you_mean(key, known)}")
+
+
+def _known_keys(overrides: Sequence[str]) -> list[str]:
+    choices = [item for item in overrides if item.partition("=")[2] in options(key_of(item))]
+    config: Any = OmegaConf.to_container(_compose(choices))
+    return [*flattened(config), *(path.name for path in CONF.iterdir() if path.is_dir())]

@@ -1,0 +1,72 @@
+"""The keys that are about the run, not about learning. conf/train.yaml explains each."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Le
+
+from manyhead.config.catalog import PIECES, Config
+from manyhead.config.validation import checked
+from manyhead.errors import SettingError
+from manyhead.ranges import Count, Whole
+
+Period = Whole | Literal["auto"]
+GROUPS = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)
+ROWS_A_RUN = {"eval": 10, "checkpoint": 10, "log": 200}  # what `every: auto` comes to
+
+
+@dataclass(frozen=True, kw_only=True)
+class Periodic:
+    every: Period
+
+    def is_due(self, before: int, after: int) -> bool:
+        """Whether a multiple of the period lies in the steps (before, after]."""
+        every = int(self.every)
+        return every > 0 and after // every > before // every
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluating(Periodic):
+    episodes: Whole | Literal["auto"]
+    count: Count | Literal["auto"]
+    max_steps: Count
+    deterministic: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    accelerator: Literal["auto", "cpu", "gpu", "cuda"]
+    devices: Literal[1] | tuple[Whole]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    seed: Annotated[int, Ge(0), Le(2**32 - 1)]
+    steps: Count
+    threads: Count
+    compile: bool | Literal["auto"]
+    precision: Literal["auto", "float32", "bfloat16"]
+    start_from: str | None = None
+    critic_warmup: Whole | Literal["auto"] = 0
+    eval: Any
+    checkpoint: Any
+    log: Any
+    trainer: Any
+
+
+SECTIONS = {"eval": Evaluating, "checkpoint": Periodic, "log": Periodic, "trainer": Placement}
+
+
+def settle(config: Config) -> Settings:
+    """Check the run's keys, and write the values that `auto` periods stand for into `config`."""
+    config.update(checked(Settings, {k: v for k, v in config.items() if k not in GROUPS}, ""))
+    sections = {}
+    for name, cls in SECTIONS.items():
+        if not isinstance(config[name], dict):
+            raise SettingError(f"{name} is a group of keys, such as {name}.every; not one value.")
+        values = checked(cls, config[name], f"{name}.")
+        if values.get("every") == "auto":
+            values["every"] = max(1, config["steps"] // ROWS_A_RUN[name])
+        config[name].update(values)
+        sections[name] = cls(**values)
+    return Settings(**{k: v for k, v in config.items() if k not in GROUPS} | sections)

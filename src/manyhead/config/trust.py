@@ -1,0 +1,108 @@
+"""Finding the classes that a config names, without letting a stranger's config choose code."""
+
+import importlib
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+from manyhead.config.catalog import Config, flattened
+from manyhead.errors import SettingError
+
+TRUSTED = ("manyhead", "gymnasium", "ale_py", "pettingzoo", "mpe2")
+# Arguments through which a trusted class may write a file or import a module.
+REACHING_NAME = re.compile(r"file|path|dir\b|directory|folder|prefix|module|entry_point|\w_id\b")
+REACHING_TEXT = re.compile(r"[/\\:]")
+READ_AS_DATA = ("env.kwargs.positions",)
+
+
+def listed() -> list[str]:
+    """The packages and keys in MANYHEAD_ALLOW."""
+    return re.findall(r"[^,\s]+", os.environ.get("MANYHEAD_ALLOW", ""))
+
+
+def _within(name: str, prefixes: Collection[str]) -> bool:
+    return any(f"{name}.".startswith(f"{prefix}.") for prefix in prefixes)
+
+
+def require_allowed(module: str, key: str) -> None:
+    if not _within(module, [*TRUSTED, *listed()]):
+        package = module.split(".")[0]
+        raise SettingError(
+            f"{key} names the package '{package}', and loading it would run its code. "
+            f"If you trust it, set MANYHEAD_ALLOW={package}"
+        )
+
+
+def require_allowed_config(config: Config, env_is_typed: bool = False) -> None:
+    """Check every name in a stored config before anything is imported."""
+    if (module := _env_module(config)) and not env_is_typed:
+        require_allowed(module, "env.id")
+    named = [(key, node) for key, node in config.items() if isinstance(node, dict)]
+    named += [("env.wrappers", as_node(node)) for node in config["env"].get("wrappers", [])]
+    for key, node in named:
+        if "_target_" in node:
+            require_allowed(str(node["_target_"]).rpartition(".")[0], key)
+
+
+def require_allowed_arguments(config: Config, typed: Collection[str] = ()) -> None:
+    """Before a stored config makes an environment: no path or module that the user did not choose.
+
+    Trusting Gymnasium is not trusting `RecordVideo` with any folder.
+    """
+    env = config["env"]
+    calls = [("env.kwargs", _env_module(config), env.get("kwargs", {}))]
+    for node in map(dict, map(as_node, env.get("wrappers", []))):
+        calls.append(("env.wrappers", str(node.pop("_target_", "")), node))
+    for place, owner, arguments in calls:
+        for key, value in flattened(arguments, f"{place}.").items():
+            texts = [leaf for leaf in _leaves(value) if isinstance(leaf, str | bytes)]
+            reaches = any(REACHING_NAME.search(key) or REACHING_TEXT.search(str(t)) for t in texts)
+            if reaches and not _within(owner, listed()):
+                _require_chosen(key, value, [*typed, *READ_AS_DATA], "name a file or code")
+
+
+def require_allowed_cluster(config: Config, typed: Collection[str]) -> None:
+    """What Ray's workers send is unpickled, so whoever picks the cluster picks code."""
+    if address := (config.get("collector") or {}).get("address"):
+        _require_chosen("collector.address", address, typed, "name a cluster that sends code")
+
+
+def _require_chosen(key: str, value: Any, typed: Collection[str], danger: str) -> None:
+    if not _within(key, [*typed, *listed()]):
+        raise SettingError(
+            f"{key} is {value!r}, which may {danger}. If you trust it, set MANYHEAD_ALLOW={key}"
+        )
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, dict | list | tuple | set):
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in _leaves(item)]
+    return [value]
+
+
+def _env_module(config: Config) -> str:
+    env_id, is_team = str(config["env"]["id"]), "TeamMaker" in str(config["env"].get("_target_"))
+    return env_id.partition(":")[0] if is_team else env_id.rpartition(":")[0]
+
+
+def as_node(wrapper: Any) -> Config:
+    """A wrapper is a dotted name, or `_target_` with its arguments."""
+    return wrapper if isinstance(wrapper, dict) else {"_target_": wrapper}
+
+
+def locate(node: Config, key: str, base: type | tuple[type, ...]) -> Any:
+    """The class that `node` names, which must descend from `base`."""
+    module, _, name = str(node.get("_target_", "")).rpartition(".")
+    if not module:
+        raise SettingError(f"{key} needs a _target_ such as package.module.Class.")
+    require_allowed(module, key)
+    try:
+        found = getattr(importlib.import_module(module), name, None)
+    except ModuleNotFoundError as error:
+        raise SettingError(f"{key}: cannot import {module}.{name}: {error}.") from None
+    if not (isinstance(found, type) and issubclass(found, base)):
+        expected = (base[0] if isinstance(base, tuple) else base).__name__
+        raise SettingError(f"{key}: {module}.{name} is not a subclass of {expected}.")
+    return found

@@ -1,0 +1,59 @@
+"""Checking config values against the annotated keyword arguments of a constructor."""
+
+from functools import cache
+from inspect import Parameter, signature
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from manyhead.config.catalog import Config
+from manyhead.errors import SettingError, did_you_mean
+
+LABELS = ("_target_", "name")  # keys that are about a piece, not for it
+FINITE = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+@cache
+def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
+    """Each keyword-only argument's type and whether it is required; `**` leads to the parent's."""
+    found: dict[str, tuple[TypeAdapter, bool]] = {}
+    for ancestor in cls.__mro__:
+        if (constructor := vars(ancestor).get("__init__")) is None or ancestor is object:
+            continue
+        hints = get_type_hints(constructor, include_extras=True)
+        parameters = signature(constructor).parameters.values()
+        for parameter in parameters:
+            if parameter.kind is Parameter.KEYWORD_ONLY:
+                adapter = TypeAdapter(hints.get(parameter.name, Any), config=FINITE)
+                found.setdefault(parameter.name, (adapter, parameter.default is Parameter.empty))
+        if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters):
+            break
+    return found
+
+
+def checked(cls: type, values: Config, prefix: str) -> Config:
+    """`values` as `cls` takes them. `prefix` is their place in the config, such as `algo.`."""
+    known = keywords(cls)
+    values = {key: value for key, value in values.items() if key not in LABELS}
+    for key in values.keys() - known.keys():
+        hint = did_you_mean(prefix + key, [prefix + name for name in known]) if known else ""
+        raise SettingError(f"{prefix}{key} is not a setting of {cls.__name__}. {hint}".strip())
+    for key, (_, required) in known.items():
+        if required and key not in values:
+            raise SettingError(f"{prefix}{key} is missing, and {cls.__name__} needs it.")
+    return {key: _converted(known[key][0], value, prefix + key) for key, value in values.items()}
+
+
+def _converted(adapter: TypeAdapter, value: Any, key: str) -> Any:
+    try:
+        converted = adapter.validate_python(value)
+    except ValidationError as error:
+        reasons = dict.fromkeys(
+            item["msg"].removeprefix("Input should be ") for item in error.errors()
+        )
+        raise SettingError(
+            f"{key}={value} is refused: it should be {', or '.join(reasons)}."
+        ) from None
+    if isinstance(value, bool) and not isinstance(converted, bool):
+        raise SettingError(f"{key}={str(value).lower()} is refused: it should be a number.")
+    return converted

@@ -1,0 +1,35 @@
+"""Defaults that give way where they would not fit the task or the user's own settings."""
+
+import logging
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from manyhead.config.catalog import Config
+from manyhead.envs.actions import has_bounds
+from manyhead.envs.spec import Spec
+
+log = logging.getLogger(__name__)
+
+
+def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
+    """Change those keys of `algo`, unless the user typed them. The stored config shows it."""
+    for key, value, reason in _misfits(config, spec):
+        if f"algo.{key}" not in typed:
+            config["algo"][key] = value
+            log.info("Using algo.%s=%s, because %s.", key, value, reason)
+
+
+def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
+    algo, critic = config["algo"], config.get("critic") or {}
+    if algo.get("bounds_coeff") and not has_bounds(spec):
+        yield "bounds_coeff", 0.0, "some actions have no bounds"
+    if "batch_count" in algo and config["collector"].get("name") == "local":
+        span = min(config["net"].get("sequence_length", 1), algo["steps_per_env"])
+        sequences = config["env"]["count"] * -(-algo["steps_per_env"] // span)
+        if sequences < algo["batch_count"]:
+            yield "batch_count", sequences, "a rollout has no more sequences than that"
+    if algo.get("reward_scale") == "auto":
+        if critic.get("spacing") == "linear":
+            yield "reward_scale", 1.0, "critic.low and critic.high are in units of reward"
+        elif algo.get("entropy_coeff") and algo.get("learn_entropy_coeff") is False:
+            yield "reward_scale", 1.0, "a fixed algo.entropy_coeff is in units of reward"

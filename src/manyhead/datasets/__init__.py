@@ -1,0 +1,1 @@
+"""Logged episodes: their file formats, and reading, recording and scripting them."""

@@ -1,0 +1,1 @@
+"""Using a trained policy outside its run: loading, exporting, filming and playing."""

@@ -1,0 +1,1 @@
+"""Other libraries' environments, and tables, with Gymnasium's interface."""

@@ -1,0 +1,1 @@
+"""Ways to step many simulators together. Each is a subclass of `Backend`."""

@@ -1,0 +1,223 @@
+"""Ordinary Gymnasium environments, stepped one after another in this process."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from manyhead.envs.backends.backend import (
+    Backend,
+    NotRestorable,
+    Outcome,
+    episode_seed,
+    numbers_in,
+    read_field,
+)
+from manyhead.envs.spec import Arrays, Spec, nest
+from manyhead.errors import EnvError, SettingError
+
+LONGEST_REPLAY = 100_000  # steps of one episode that are kept for restoring it
+
+
+class SyncBackend(Backend):
+    """A synchronous vector environment: the copies from `offset` to `offset + count - 1`.
+
+    Every episode has its own seed, so its seed and the actions since restore any deterministic
+    simulator, also one such as MuJoCo that loses its state when pickled. An environment with
+    `state_dict` and `load_state_dict` methods is asked instead.
+    """
+
+    def __init__(self, make: Callable[[], gym.Env], count: int, offset: int = 0) -> None:
+        self.envs = [make() for _ in range(count)]
+        self.count, self.offset = count, offset
+        self.observation_space = self.envs[0].observation_space
+        self.action_space = self.envs[0].action_space
+        self.spec = Spec.of(self.observation_space, self.action_space)
+        self.all_valid = np.ones(count, bool)
+        self.fps = self.envs[0].metadata.get("render_fps", self.fps)
+        self.is_flat = not self.spec.actions[0].path
+        self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
+
+    def reset(self, seed: int) -> Arrays:
+        self.seed = seed
+        self.episodes = [0] * self.count
+        self.lengths = [0] * self.count
+        self.rewards = [0.0] * self.count
+        self.history: deque[Arrays] = deque(maxlen=LONGEST_REPLAY)
+        self.obs = self._empty()
+        for copy in range(self.count):
+            self._begin(copy, self.obs)
+        return self.obs
+
+    def step(self, actions: Arrays) -> Outcome:
+        next_obs = self._empty()
+        rewards, terminals, time_outs, infos = [], [], [], {}
+        for copy in range(self.count):
+            reward, terminated, truncated, info = self._advance(copy, actions, next_obs)
+            rewards.append(reward)
+            terminals.append(terminated)
+            time_outs.append(truncated)
+            if terminated or truncated:
+                infos[copy] = numbers_in(info)
+        self.history.append(actions)
+        self.obs = next_obs
+        if infos:
+            self.obs = {name: array.copy() for name, array in next_obs.items()}
+            for copy in infos:
+                self.episodes[copy] += 1
+                self._begin(copy, self.obs)
+            for _ in range(len(self.history) - max(self.lengths)):
+                self.history.popleft()
+        flags = np.array(terminals, bool), np.array(time_outs, bool), self.all_valid
+        return Outcome(next_obs, np.array(rewards, float), *flags, self.obs, infos)
+
+    def _empty(self) -> Arrays:
+        return {
+            field.name: np.empty((self.count, *field.shape), field.storage)
+            for field in self.spec.observations
+        }
+
+    def _begin(self, copy: int, obs: Arrays) -> None:
+        seed = episode_seed(self.seed, self.offset + copy, self.episodes[copy])
+        result = self.envs[copy].reset(seed=seed)
+        if not (isinstance(result, tuple) and len(result) == 2):
+            raise EnvError("reset() must return (observation, info), as in Gymnasium.")
+        self.lengths[copy], self.rewards[copy] = 0, 0.0
+        self._write(copy, result[0], obs)
+
+    def _advance(self, copy: int, actions: Arrays, obs: Arrays) -> tuple[float, bool, bool, Any]:
+        # Copies, because the environment may change its argument and the history must not.
+        if self.is_flat:
+            action = actions["action"][copy]
+            action = action.copy() if action.ndim else action
+        else:
+            action = nest(
+                self.spec.actions, {k: array[copy].copy() for k, array in actions.items()}
+            )
+        result: Any = self.envs[copy].step(action)
+        if len(result) != 5:
+            raise EnvError("step() must return (observation, reward, terminated, truncated, info).")
+        observation, reward, terminated, truncated, info = result
+        reward = float(reward) if isinstance(reward, (float, int)) else reward.item()
+        self.lengths[copy] += 1
+        self.rewards[copy] += reward
+        self._write(copy, observation, obs)
+        return reward, bool(terminated), bool(truncated), info
+
+    def _write(self, copy: int, observation: Any, obs: Arrays) -> None:
+        """Copy at once: the environment may reuse its array, above all in `reset`."""
+        try:
+            for field in self.spec.observations:
+                obs[field.name][copy] = read_field(field, observation)
+        except EnvError as error:
+            where = f"Copy {self.offset + copy}, step {self.lengths[copy]} of its episode"
+            raise EnvError(f"{where}: {error}.") from None
+
+    def state_dict(self) -> list[dict[str, Any]]:
+        """One entry a copy, so that a run can resume with another number of workers."""
+        history = {
+            field.name: np.array([actions[field.name] for actions in self.history])
+            for field in self.spec.actions
+        }
+        states = []
+        for copy, length in enumerate(self.lengths):
+            state = {
+                "seed": self.seed,
+                "episode": self.episodes[copy],
+                "length": length,
+                "reward": self.rewards[copy],
+                "obs": {name: np.array(array[copy]) for name, array in self.obs.items()},
+            }
+            if self.saves_itself:
+                state["own"] = save_own(self.envs[copy])
+            elif 0 < length <= LONGEST_REPLAY:
+                state["actions"] = {name: a[-length:, copy] for name, a in history.items()}
+            states.append(state)
+        return states
+
+    def load_state_dict(self, state: list[dict[str, Any]]) -> None:
+        self.reset(state[0]["seed"])
+        if self.saves_itself != ("own" in state[0]):
+            raise NotRestorable("it has gained or lost its load_state_dict method")
+        if not self.saves_itself:
+            self._rebuild_history(state)
+        for copy, saved in enumerate(state):
+            self.episodes[copy] = saved["episode"]
+            self._begin(copy, self.obs)
+            if self.saves_itself:
+                load_own(self.envs[copy], saved["own"])
+                self.lengths[copy], self.rewards[copy] = saved["length"], saved["reward"]
+                for name, value in saved["obs"].items():
+                    self.obs[name][copy] = value
+            else:
+                self._replay(copy, saved)
+
+    def _rebuild_history(self, state: list[dict[str, Any]]) -> None:
+        longest = max(saved["length"] for saved in state)
+        if longest > LONGEST_REPLAY:
+            raise NotRestorable(f"an episode is longer than {LONGEST_REPLAY:,} steps")
+        table = {
+            field.name: np.zeros((longest, self.count, *field.shape), field.dtype)
+            for field in self.spec.actions
+        }
+        for copy, saved in enumerate(state):
+            for name, actions in saved.get("actions", {}).items():
+                table[name][-len(actions) :, copy] = actions
+        self.history.extend({name: a[t] for name, a in table.items()} for t in range(longest))
+
+    def _replay(self, copy: int, saved: dict[str, Any]) -> None:
+        for actions in list(self.history)[len(self.history) - saved["length"] :]:
+            _, terminated, truncated, _ = self._advance(copy, actions, self.obs)
+            if terminated or truncated:
+                raise NotRestorable("replaying its episode ended it early")
+        same = all(np.array_equal(self.obs[name][copy], old) for name, old in saved["obs"].items())
+        if not same or self.rewards[copy] != saved["reward"]:
+            raise NotRestorable("the same seed and actions led to another state")
+
+    def set_tasks(self, seeds: Sequence[int]) -> None:
+        if not (self.offered("sample_task") and self.offered("set_task")):
+            raise SettingError(
+                "The environment offers no tasks: it needs sample_task(generator) and "
+                "set_task(task). env=point_goal and env=pendulum_mass are examples."
+            )
+        for env, seed in zip(self.envs, seeds, strict=True):
+            task = env.get_wrapper_attr("sample_task")(np.random.default_rng(seed))
+            env.get_wrapper_attr("set_task")(task)
+
+    def offered(self, name: str) -> Any:
+        env = self.envs[0]
+        return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None
+
+    def render(self) -> Any:
+        with suppress(NotImplementedError):
+            return self.envs[0].render()
+        return None
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
+
+
+def _time_limits(env: gym.Env) -> list[Any]:
+    inner = _time_limits(env.env) if isinstance(env, gym.Wrapper) else []
+    return [env, *inner] if isinstance(env, gym.wrappers.TimeLimit) else inner
+
+
+def save_own(env: Any) -> dict[str, Any]:
+    """The environment's state, with the parts that Gymnasium keeps on its behalf."""
+    return {
+        "state": deepcopy(env.unwrapped.state_dict()),
+        "generator": env.unwrapped.np_random.bit_generator.state,
+        "elapsed": [limit._elapsed_steps for limit in _time_limits(env)],
+    }
+
+
+def load_own(env: Any, saved: dict[str, Any]) -> None:
+    env.unwrapped.load_state_dict(saved["state"])
+    env.unwrapped.np_random.bit_generator.state = saved["generator"]
+    for limit, elapsed in zip(_time_limits(env), saved["elapsed"], strict=True):
+        limit._elapsed_steps = elapsed

@@ -1,0 +1,1 @@
+"""The `optimizer` group. Optimisers are modules, so that they compile with the loss."""

@@ -1,0 +1,46 @@
+"""From raw observations to the view that networks read."""
+
+from collections.abc import Collection
+
+from torch import Tensor, nn
+
+from manyhead.batch import Tensors
+from manyhead.envs.spec import MASK, Spec
+from manyhead.nets.moments import Normalizer, condensed
+from manyhead.ops.distributions import join
+
+
+class ObservationNormalizer(nn.Module):
+    """Standardises vectors, and joins action masks into one boolean entry named `MASK`."""
+
+    def __init__(self, spec: Spec, normalize: bool, pooled: Collection[str] = ()) -> None:
+        super().__init__()
+        self.masks = spec.masks
+        vectors = [field for field in spec.critic_fields if normalize and field.kind == "box"]
+        self.names = [field.name for field in vectors]
+        self.normalizers = nn.ModuleList(
+            Normalizer(field.shape, field.name in pooled) for field in vectors
+        )
+
+    def forward(self, obs: Tensors) -> Tensors:
+        view = dict(obs)
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            if name in obs:  # a deployed policy gets no privileged keys
+                view[name] = normalizer.forward(obs[name])
+        if self.masks and self.masks[0].name in obs:  # search lists the legal moves instead
+            view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
+        return view
+
+    def summary(self, obs: Tensors, valid: Tensor) -> dict[str, Tensors]:
+        """All that `absorb` needs to have the effect of `update`, in a few numbers."""
+        return {name: condensed(obs[name], valid) for name in self.names}
+
+    def absorb(self, summary: dict[str, Tensors]) -> None:
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            assert isinstance(normalizer, Normalizer)
+            normalizer.update(**summary[name])
+
+    def update(self, obs: Tensors, valid: Tensor) -> None:
+        for name, normalizer in zip(self.names, self.normalizers, strict=True):
+            assert isinstance(normalizer, Normalizer)
+            normalizer.update(obs[name], valid)

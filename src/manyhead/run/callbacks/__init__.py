@@ -1,0 +1,1 @@
+"""What happens between the iterations of a run, as Lightning callbacks."""

@@ -1,0 +1,55 @@
+"""What a person sees while a run trains: a bar on a terminal, plain lines anywhere else."""
+
+import sys
+import time
+
+from tqdm import tqdm
+
+from manyhead.storage.metrics import Row
+
+SECONDS_BETWEEN_LINES = 10.0
+
+
+class Progress:
+    def __init__(self, label: str, start: int, budget: int, quiet: bool) -> None:
+        self.start, self.budget, self.quiet = start, budget, quiet
+        self.began = self.printed = time.monotonic()
+        self.latest = "return -"
+        self.bar = tqdm(
+            desc=label,
+            initial=start,
+            total=budget,
+            unit=" steps",
+            unit_scale=True,
+            dynamic_ncols=True,
+            disable=quiet or not sys.stdout.isatty(),
+            file=sys.stdout,
+        )
+
+    def advance(self, env_steps: int) -> None:
+        self.bar.update(min(env_steps, self.budget) - self.bar.n)
+
+    def show(self, row: Row) -> None:
+        if self.quiet:
+            return
+        if "train/return_mean" in row:
+            self.latest = f"return {row['train/return_mean']:.1f}"
+        evaluated = (
+            f", evaluation {row['eval/return_mean']:.1f}" if "eval/return_mean" in row else ""
+        )
+        now = time.monotonic()
+        if not self.bar.disable:
+            self.bar.set_postfix_str(self.latest, refresh=False)
+        elif evaluated or now - self.printed > SECONDS_BETWEEN_LINES:
+            steps = int(row["env_steps"])
+            speed = (steps - self.start) / (now - self.began)
+            left = tqdm.format_interval(max(0, self.budget - steps) / max(speed, 1e-9))
+            print(
+                f"{steps:,}/{self.budget:,} steps, {self.latest}{evaluated}, "
+                f"{speed:,.0f} steps/s, {left} left",
+                flush=True,
+            )
+            self.printed = now
+
+    def close(self) -> None:
+        self.bar.close()

@@ -1,0 +1,1 @@
+"""The files of a run folder: checkpoints, metrics and the learning curve."""
