@@ -19,8 +19,10 @@ lint: setup
 	$(BIN)/lint-imports
 
 # ONLY=ppo reruns the proofs whose names match; finished runs are kept.
+# Without ONLY, it also runs the slow tests.
 results: setup
 	$(BIN)/python -m proofs "$(ONLY)"
+	test -n "$(ONLY)" || $(BIN)/python -m pytest -q -n 2 -m slow
 
 # Lists the rows of docs/results.md that are stale or missing, and trains nothing.
 results-check: setup

@@ -8,6 +8,7 @@ defaults:
   - measure: null
   - exploration: null
   - buffer: null
+  - optimizer: adam
   - collector: local
   - trainer: auto
   - logger: csv
@@ -31,6 +32,10 @@ eval:
   count: auto  # copies that evaluate; auto follows env.count
   max_steps: 100_000  # an episode is cut there, and reported
   deterministic: true
+  metric: score  # picks best.ckpt; or any eval/ column, such as info/is_success; -NAME minimises
+stop:
+  at: null  # finish once eval.metric reaches this value
+  minutes: null  # save and stop after this long; the run can be resumed
 checkpoint:
   every: auto
 log:

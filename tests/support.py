@@ -79,7 +79,8 @@ def config_of(*overrides, tiny=True):
     config = deepcopy(composed(*["tuned=none"] * tiny, *overrides))
     present = flattened(config)
     for key, value in TINY.items():
-        if tiny and key in present and key not in typed:
+        is_adopted = "start_from" in typed and key.endswith(("hidden", "net.size"))
+        if tiny and key in present and key not in typed and not is_adopted:
             group, _, name = key.rpartition(".")
             (config[group] if group else config)[name] = value
     if tiny and "critic.quantile_count" in present.keys() - typed and "level" in config["measure"]:
@@ -87,9 +88,9 @@ def config_of(*overrides, tiny=True):
     return config, typed
 
 
-def run(folder, *overrides, tiny=True, listeners=()):
+def run(folder, *overrides, tiny=True, listeners=(), callbacks=()):
     config, typed = config_of(*overrides, tiny=tiny)
-    return train(config, folder, typed, listeners)
+    return train(config, folder, typed, listeners, callbacks=callbacks)
 
 
 def build(*overrides, tiny=True):

@@ -8,7 +8,9 @@ import subprocess
 import sys
 import termios
 
-from support import ROOT, command
+from support import ROOT, command, rows_of
+
+from manyhead.storage.checkpoint import read_checkpoint
 
 
 def test_a_users_own_algorithm_piece_and_environment(tmp_path):
@@ -29,6 +31,20 @@ def test_a_users_own_algorithm_piece_and_environment(tmp_path):
         )  # untrained: -170
     assert command("record", "own", cwd=lab, MANYHEAD_ALLOW="mylab")[0] == 0
     assert (lab / "own" / "video.mp4").stat().st_size > 1000
+
+
+def test_a_users_own_callback_body_and_optimiser(tmp_path):
+    lab = shutil.copytree(ROOT / "examples", tmp_path / "lab")
+    words = """train --config-dir conf algo=ppo env=thermostat optimizer=lion hydra.run.dir=run
+        +actor.body._target_=mylab.residual.Residual +actor.body.width=24
+        +callbacks.anneal._target_=mylab.anneal.AnnealEntropy +callbacks.anneal.start=0.01"""
+    code, output = command(*words.split(), cwd=lab, MANYHEAD_ALLOW="mylab")
+    assert code == 0, output
+    rows, state = rows_of(lab / "run"), read_checkpoint(lab / "run")["state_dict"]
+    assert float(rows[-1]["eval/return_mean"]) > -60  # untrained: -170
+    assert float(rows[0]["entropy_coeff"]) == 0.01 > 20 * float(rows[-1]["entropy_coeff"])
+    assert state["policy.actor.body.first.weight"].shape == (24, 1)
+    assert "optimizer.momentum" in state and "optimizer.power" not in state
 
 
 def test_the_library_learns_without_hydra(tmp_path):

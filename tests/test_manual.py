@@ -52,7 +52,7 @@ def small_lab(tmp_path, monkeypatch):
         present, is_new = flattened(config), not folder.last.exists()
         for key in TINY.keys() & present.keys():
             group, _, name = key.rpartition(".")
-            if is_new and not (key == "actor.hidden" and config.get("start_from")):
+            if is_new and not (key.endswith("hidden") and config.get("start_from")):
                 (config[group] if group else config)[name] = TINY[key]
         if is_new and "critic.quantile_count" in present and "level" in config["measure"]:
             config["critic"]["quantile_count"] = present["critic.quantile_count"]

@@ -382,3 +382,29 @@ class Priced(gym.Wrapper):
 
     def reward_function(self, obs, action, next_obs):
         return action[:, 0]
+
+
+class Toll(gym.Env):
+    """Episodes of 5 steps. Action 1 pays `gain` and costs 1; success is never taking it."""
+
+    observation_space, action_space = spaces.Box(0, 9, (1,)), spaces.Discrete(2)
+    gain = 1.0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = self.taken = 0
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        self.time, self.taken = self.time + 1, self.taken + int(action)
+        info = {"cost": float(action), "clock": {"time": self.time}, "is_success": not self.taken}
+        obs = np.array([self.time], np.float32)
+        return obs, self.gain * float(action), self.time == 5, False, info
+
+    def scaled_gain(self, factor):
+        return self.gain * factor
+
+
+class Tolls(gym.vector.SyncVectorEnv):
+    def __init__(self, num_envs, mode="NextStep"):
+        super().__init__([Toll] * num_envs, autoreset_mode=gym.vector.AutoresetMode(mode))

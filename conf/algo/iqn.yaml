@@ -2,4 +2,5 @@
 # Implicit quantile networks: Q-learning on the whole quantile function.
 defaults: [qrdqn, _self_, {override /critic: implicit}]
 critic: {hidden: [128, 128]}
-algo: {name: iqn}
+# It takes about a thousand updates before the output depends on τ, so iqn makes more of them.
+algo: {name: iqn, updates: 8, target_every_updates: 200}

@@ -9,7 +9,8 @@ critic: {hidden: [128, 128]}
 algo:
   _target_: manyhead.algos.on_policy.ppo.PPO
   name: ppo
-  steps_per_env: 128
+  # 128, or 64 or 32 where the budget would otherwise have under 30 iterations.
+  steps_per_env: ${manyhead.rollout_length:128,${steps},${env.count}}
   learning_rate: 4.0e-4
   schedule: linear  # or fixed, or adaptive to keep the divergence near target_kl
   normalize_advantage: true

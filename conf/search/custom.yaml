@@ -4,7 +4,7 @@ defaults: [_self_, {override /hydra/sweeper: optuna}]
 search:
   trials: 50  # in the whole study, however often it is resumed
   seeds: 1  # a trial: seed, seed + 1, ...; its score is the mean of theirs
-  objective: mean  # or iqm or cvar, of the final evaluation's returns
+  objective: mean  # or iqm or cvar of the final returns; or a metric, named as in eval.metric
   level: 0.1  # of the cvar objective
   prune: true  # stop a trial whose best evaluation is below the median of complete ones
   prune_after_trials: 5

@@ -1,6 +1,6 @@
 """An algorithm: reward-weighted regression (Peters and Schaal 2007)."""
 
-from manyhead import Adam, Algorithm, Batch, algorithm
+from manyhead import Algorithm, Batch, algorithm
 from manyhead.batch import Tensors
 from manyhead.ops.returns import discounted_returns, standardize, valid_weights
 from manyhead.ranges import Count, Fraction, Positive
@@ -15,7 +15,7 @@ class RewardWeighted(Algorithm):
     epochs: Count
 
     def build(self) -> None:
-        self.optimizer = Adam(self.policy.parameters(), self.learning_rate)
+        self.optimizer = self.make_optimizer(self.policy.parameters())
 
     def learn(self, batch: Batch) -> Tensors:
         rows = batch.rows()

@@ -65,6 +65,7 @@ MOVED = {
     "run.fits": "config.fits",
     "run.folder": "storage.folder",
     "run.metrics": "storage.metrics",
+    "run.monitor": "run.callbacks.standard",
     "run.playing": "deploy.players",
     "run.presets": "config.presets",
     "run.progress": "run.callbacks.progress",
@@ -78,6 +79,12 @@ MOVED = {
 }
 # By the module's present name: its released names that are now defined elsewhere, or renamed.
 RENAMED = {
+    "algos.algorithm": {"Role": "algos.task.Role"},
+    "storage.metrics": {"EpisodeMeans": "algos.lightning.metrics.EpisodeMeans"},
+    "run.callbacks.standard": {
+        "Monitor": "run.callbacks.standard.StandardCallbacks",
+        "AtomicCheckpointIO": "run.checkpoint_io.AtomicCheckpointIO",
+    },
     "storage.folder": {"writing": "files.writing"},
     "algos.games.league_agent": {"Member": "algos.games.league_agent.LeagueAgent"},
     "algos.off_policy.sac": {

@@ -1,7 +1,7 @@
 """The one layout in which experience travels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 Tensors = dict[str, Tensor]
 # Entries of replayed sequences: the action and the reward that led to each observation.
 PREVIOUS_ACTION, PREVIOUS_REWARD = "previous action", "previous reward"
+SIGNAL = "signal/"  # before a signal's name, in the data of an update
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Batch:
     first: Tensor  # obs opens an episode
     valid: Tensor  # False on filler, such as a step that a simulator spent on resetting
     extras: Tensors  # whatever the policy noted while acting
+    signals: Tensors = field(default_factory=dict)  # numbers from each step's `info`, by key
 
     @property
     def done(self) -> Tensor:

@@ -1,28 +1,30 @@
 """What every algorithm is: a LightningModule whose training step collects and learns."""
 
-import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 import torch
-from lightning.pytorch import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
+from manyhead.algos.changes import Changes
+from manyhead.algos.extensions import Extension, overriding, require_hooks
+from manyhead.algos.lightning.module import IterationModule
+from manyhead.algos.task import Task, Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.collect.evaluation import Evaluator, evaluate
 from manyhead.collect.group import State, Work, WorkerGroup
 from manyhead.collect.local import LocalCollector, tensors
-from manyhead.envs.env import Env, Episode
-from manyhead.envs.spec import Spec
+from manyhead.envs.env import Episode
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph, Value
+from manyhead.graphs.reads import recorded_reads
 from manyhead.nets.net import FeatureExtractor
-from manyhead.optim.adam import Adam
+from manyhead.ops.distributions import Distribution
 from manyhead.optim.freezing import FrozenWeights
-from manyhead.pieces.components import Pieces
+from manyhead.optim.optimizer import Optimizer
 from manyhead.pieces.policy import Mode, Policy
 from manyhead.ranges import Count
 from manyhead.streams import RandomStream, derive_seed
@@ -37,43 +39,22 @@ def algorithm(cls: type[T]) -> type[T]:
     return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
-class Role(NamedTuple):
-    """Which worker a replica is, and how many it has replaced."""
-
-    number: int
-    life: int
-
-    def seed(self, run_seed: int) -> int:
-        return derive_seed(run_seed, f"worker {self.number}, life {self.life}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Task:
-    """All that an algorithm is given beside its own settings."""
-
-    env: Env
-    pieces: Pieces
-    seed: int
-    steps: int
-    buffer: Callable[..., Any] | None = None
-    logs: Callable[[Spec], Sequence[Batch]] | None = None  # episodes, each [T, 1, ...]
-    team: WorkerGroup = field(default_factory=WorkerGroup)
-    role: Role | None = None  # None for the learner
-
-
-class Workload(NamedTuple):
-    """The size of a run, from which compilation and the device are chosen."""
-
-    updates: float  # gradient steps for each environment step
-    rows: int  # in one gradient step
-    acts: bool = True  # whether the steps are a policy's own
-
-
 @algorithm
-class Algorithm(LightningModule, ABC):
+class Algorithm(IterationModule, ABC):
     """Subclasses make their networks in `build` and improve them in `learn`.
 
     Whatever is a parameter, a buffer or extra state of a submodule is saved and resumed.
+
+    Args:
+        task: The environment, the pieces, the seed and the budget.
+        steps_per_env: The steps that each copy of the environment takes in one iteration.
+
+    Attributes:
+        policy: From raw observations to actions.
+        env: The training environment, with its methods `call` and `set`.
+        env_steps, iterations: How many have been done.
+        batch, episodes, metrics: What the latest iteration collected [T, B, ...], the episodes that
+            ended in it, and the scalars that `learn` returned.
     """
 
     task: Task = field(kw_only=False)
@@ -83,18 +64,24 @@ class Algorithm(LightningModule, ABC):
     tolerates_lag: ClassVar[bool] = False  # can learn from what older weights collected
     needs_workers: ClassVar[bool] = False
     prefetches: ClassVar[bool] = True
+    # The hooks of an `Extension` that it calls, and "collector" if it steps through one.
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected")
 
     def __post_init__(self) -> None:
         super().__init__()
-        self.automatic_optimization = False
-        task = self.task
-        self.spec, self.pieces = task.env.spec, task.pieces
-        self.env_steps = self.iterations = 0
-        self.metrics: Tensors = {}  # of the latest iteration
-        self.episodes: list[Episode] = []  # that ended in it
-        self.actions: Tensor | None = None  # that were taken in it, if the learner was sent them
+        task, name = self.task, type(self).__name__
+        self.env, self.spec, self.pieces = task.env, task.env.spec, task.pieces
+        self.changes = Changes()
+        self.batch: Batch | None = None
+        self.episodes: list[Episode] = []
+        self.metrics: Tensors = {}
         self.frozen_actor: FrozenWeights | None = None
-        self.team = self._fitting(task.team)
+        self.team: WorkerGroup = task.team
+        self.team.require_fit(
+            name, self.tolerates_lag, self.needs_workers, "collector" in self.joints
+        )
+        if task.role is None:
+            self.env.refusals = self.team.refusals
         # The copies in one iteration's data, and where they lie among all the workers' copies.
         self.copies = task.env.count * (1 if task.role else self.team.at_once)
         self.all_copies = task.env.count * (1 if task.role else self.team.workers)
@@ -102,24 +89,42 @@ class Algorithm(LightningModule, ABC):
         seed = task.role.seed(task.seed) if task.role else task.seed
         self.acting = RandomStream(seed, "acting")
         self.learning = RandomStream(seed, "learning")
+        with (extension_stream := RandomStream(task.seed, "extensions")).active():
+            extensions: dict[str, Extension] = {k: make() for k, make in task.extensions.items()}
+        require_hooks(extensions, self.joints, name)
+        self.env.watch(key for extension in extensions.values() for key in extension.signals)
+        self.actor_extensions = overriding(extensions, "actor_loss")
         with RandomStream(task.seed, "initialisation").active():
             self.policy = Policy(self.spec, self.pieces)
-            self.collector = LocalCollector(task.env, self.policy, derive_seed(seed, "env"))
+            self.collector: LocalCollector = self.team.make_collector(
+                task.env, self.policy, derive_seed(seed, "env")
+            )
             self.graphs = list(self.collector.graphs)
-            self.build()
+            with recorded_reads([self]) as reads:
+                self.build()
+        # Only now, so that the algorithm's own optimisers do not take their parameters.
+        self.extensions: Any = nn.ModuleDict(extensions)
+        with extension_stream.active():
+            for extension in extensions.values():
+                extension.build(self)
         if task.role:
             self.policy.exploration.assign(task.role.number, self.team.workers)
         self._layers = [vars(module) for module in self.modules()]
+        self.changes.begin(self, [read.name for read in reads])
 
-    def _fitting(self, team: WorkerGroup) -> WorkerGroup:
-        name = type(self).__name__
-        if team.lags and not self.tolerates_lag:
-            raise SettingError(
-                f"{name} learns only from its newest weights: collector.order=lockstep."
-            )
-        if self.needs_workers and not team.lags:
-            raise SettingError(f"{name} needs workers with collector.order=arrival or fixed.")
-        return team
+    def __setattr__(self, name: str, value: Any) -> None:
+        changes = vars(self).get("changes")
+        if changes is None or name not in changes.original:
+            super().__setattr__(name, value)
+        elif torch.is_tensor(value) or value != getattr(self, name):
+            changes.require_changeable(name)
+            super().__setattr__(name, value)
+            changes.apply(self, name)
+
+    @property
+    def settings_are_copied(self) -> bool:
+        """Whether other learners hold the settings too, so that none can change during a run."""
+        return False
 
     def build(self) -> None:
         """Make critics, optimisers and graphs."""
@@ -128,39 +133,24 @@ class Algorithm(LightningModule, ABC):
     def learn(self, batch: Any, /) -> Tensors:
         """Learn from the data of `work`, by default a Batch; returns scalars to log."""
 
-    @classmethod
-    def evaluator(cls, settings: Mapping[str, Any]) -> Evaluator:
-        """How its policies are measured, in a run and after it, given the keys under `algo`."""
-        return evaluate
-
-    def workload(self) -> Workload:
-        rows = self.steps_per_env * self.copies
-        return Workload(1 / rows, rows)
-
-    @property
-    def acting_mode(self) -> Mode:
-        return "explore"
-
-    def follow_schedule(self, schedule: str) -> None:
-        """With `linear`, every optimiser's rate falls to 0 over the budget."""
-        if schedule == "linear":
-            left = max(0.0, 1 - self.env_steps / self.task.steps)
-            for optimizer in self.children():
-                if isinstance(optimizer, Adam):
-                    optimizer.rate.fill_(optimizer.first_rate * left)
-
     def training_step(self, *_: Any) -> None:
+        """One iteration: collect, let the extensions change the batch, and learn."""
         self._set_training(False)
+        state = vars(self)  # nn.Module's __setattr__ is slow
+        state["batch"] = None  # frees the last one's memory
         work = self.team.gather(self, self.prefetches)
-        self.episodes, self.first_copy = work.episodes, work.worker * self.task.env.count
-        if isinstance(work.data, Batch):
-            vars(self)["actions"] = work.data.action  # skips nn.Module's slow __setattr__
+        state.update(episodes=work.episodes, first_copy=work.worker * self.env.count)
         if self.frozen_actor is not None:
             self.frozen_actor.follow(self.env_steps)
         with self.learning.active(self.device):
-            self.metrics = self.learn(work.data)
-        self.env_steps += work.steps
-        self.iterations += 1
+            if isinstance(data := work.data, Batch):
+                for extension in self.extensions.values():
+                    data = extension.collected(self, data)
+                state["batch"] = data
+            state["metrics"] = self.learn(data)
+        for name, extension in self.extensions.items():
+            self.metrics |= {f"{name}/{key}": value for key, value in extension.metrics.items()}
+        self.count_iteration(work.steps)
 
     def work(self) -> Work:
         """The part of an iteration that a worker can do."""
@@ -169,19 +159,57 @@ class Algorithm(LightningModule, ABC):
             batch, episodes = self.collector.collect(self.steps_per_env, self.acting_mode)
         return Work(batch, episodes, int(batch.valid.sum()))
 
+    @property
+    def acting_mode(self) -> Mode:
+        return "explore"
+
+    def make_optimizer(
+        self,
+        weights: Iterable[Tensor],
+        gradient_clip: float | None = None,
+        epsilon: float = 1e-8,
+        rate: str = "learning_rate",
+        kind: Callable[..., Optimizer] | None = None,
+    ) -> Optimizer:
+        """The run's choice of optimiser, or one of the class `kind`.
+
+        `rate` names the setting that holds its learning rate. If that is None, it follows
+        `learning_rate`.
+        """
+        first_rate = getattr(self, rate) or self.learning_rate
+        optimizer = (kind or self.pieces.optimizer)(weights, first_rate, gradient_clip, epsilon)
+        self.changes.optimizers.append((optimizer, rate))
+        return optimizer
+
+    def follow_schedule(self, schedule: str) -> None:
+        """With `linear`, every optimiser's rate falls to 0 over the budget."""
+        if schedule == "linear":
+            left = max(0.0, 1 - self.env_steps / self.task.steps)
+            for optimizer in self.children():
+                if isinstance(optimizer, Optimizer):
+                    optimizer.rate.fill_(optimizer.first_rate * left)
+
+    def extension_losses(self, distribution: Distribution, view: Tensors, data: Tensors) -> Tensors:
+        """The extensions' terms of the actor's loss, as scalars, by the names that are logged."""
+        return {
+            f"{name}/loss": (extension.actor_loss(distribution, view, data) * data["weight"]).mean()
+            for name, extension in self.actor_extensions.items()
+        }
+
     def briefing(self, is_new: bool) -> State:
-        """What a replica needs before it works; `is_new` if it has heard nothing yet."""
+        """The weight sync: what the learner sends a worker before each shard. `is_new` at first."""
         modules = {name: self.get_submodule(name).state_dict() for name in self.shared}
         return {"env_steps": self.env_steps, "iterations": self.iterations, "modules": modules}
 
     def follow(self, briefing: State) -> None:
+        """In a worker, load the learner's weight sync."""
         self._set_training(False)
         self.env_steps, self.iterations = briefing["env_steps"], briefing["iterations"]
         for name, state in briefing["modules"].items():
             self.get_submodule(name).load_state_dict(state)
 
     def own_state(self) -> State:
-        """What a replica holds that no briefing brings."""
+        """A worker's state that the learner does not send."""
         prefixes = tuple(f"{name}." for name in self.shared)
         return {
             key: value for key, value in self.state_dict().items() if not key.startswith(prefixes)
@@ -201,8 +229,17 @@ class Algorithm(LightningModule, ABC):
         observer, seen = self.policy.observer, [field.name for field in self.spec.actor_fields]
         pairs = zip(observer.names, observer.normalizers, strict=True)
         normalizers: list[Any] = [normalizer for name, normalizer in pairs if name in seen]
-        optimizers = [module for module in self.modules() if isinstance(module, Adam)]
+        optimizers = [module for module in self.modules() if isinstance(module, Optimizer)]
         self.frozen_actor = FrozenWeights(weights, optimizers, normalizers, steps)
+
+    @classmethod
+    def evaluator(cls, settings: Mapping[str, Any]) -> Evaluator:
+        """How its policies are measured, in a run and after it, given the keys under `algo`."""
+        return evaluate
+
+    def workload(self) -> Workload:
+        rows = self.steps_per_env * self.copies
+        return Workload(1 / rows, rows)
 
     def restart_targets(self) -> None:
         """Called after weights were brought in from elsewhere."""
@@ -224,14 +261,19 @@ class Algorithm(LightningModule, ABC):
         env = self.task.env
         view = self.policy.view(tensors(env.obs, self.device), self.policy.initial(env.count))
         memory = torch.zeros(env.count, reader.memory_size, device=self.device)
-        return view, reader.forward(view, memory)[0]
+        return view, reader(view, memory)[0]
 
     def graph(self, function: Callable[..., Sequence[Value]]) -> Graph:
         """`function`, to be compiled if the run is; see `Graph` for what it may do."""
         self.graphs.append(Graph(function, self))
         return self.graphs[-1]
 
+    def can_compile(self) -> bool:
+        return all(module.compiles for module in self.modules() if isinstance(module, Optimizer))
+
     def compile_graphs(self, precision: str = "float32") -> None:
+        if not self.can_compile():
+            raise SettingError("This optimiser cannot be compiled. Set compile=false or auto.")
         for graph in self.graphs:
             graph.compiled = True
             graph.use_bfloat16 = precision == "bfloat16" and graph not in self.collector.graphs
@@ -249,21 +291,20 @@ class Algorithm(LightningModule, ABC):
         for layer in self._layers:  # `train()` would cost as much as a small update
             layer["training"] = training and not layer.get("frozen")
 
-    def train_dataloader(self) -> Iterator[int]:
-        return itertools.count()
-
-    def configure_optimizers(self) -> None:
-        """None for Lightning: ours are modules, so that they compile with the loss."""
-
-    def on_train_batch_end(self, *_: Any) -> None:
-        if self.env_steps >= self.task.steps:
-            self.trainer.should_stop = True
-
     def get_extra_state(self) -> dict[str, Any]:
-        counters = {"env_steps": self.env_steps, "iterations": self.iterations}
-        return counters | {"collector": self.collector.state_dict(), "team": self.team.state_dict()}
+        return {
+            "env_steps": self.env_steps,
+            "iterations": self.iterations,
+            "collector": self.collector.state_dict(),
+            "team": self.team.state_dict(),
+            "changes": self.changes.state_dict(),
+            "fell_back": [not graph.is_current() for graph in self.graphs],
+        }
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.env_steps, self.iterations = state["env_steps"], state["iterations"]
         self.collector.load_state_dict(state["collector"])
         self.team.load_state_dict(state["team"])
+        self.changes.restore(self, state.get("changes", {}))
+        for graph, fell_back in zip(self.graphs, state.get("fell_back", ()), strict=False):
+            graph.fell_back = fell_back

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Batch, Tensors, map_values
-from manyhead.buffers.ring import Columns, Ring
+from manyhead.buffers.ring import EXTRA, Columns, Ring
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
@@ -112,8 +112,8 @@ class Replay(nn.Module):
     def read(self, rows: np.ndarray, weights: np.ndarray) -> tuple[Tensors, Tensors, Tensors]:
         """`obs`, `later` and `data` of the n windows at `rows`, as flat rows in time order.
 
-        `data` has L × n steps: `action`, the n-step `reward` and `discount`, `valid` (false past an
-        episode's end or the write point) and `weight`; and the n windows' first extras.
+        `data` has L × n steps: `action`, the n-step `reward`, signals and `discount`, `weight`, and
+        `valid` (false past an episode's end or the write point); and the n windows' first extras.
         Without memory, `later` is each step's n-th successor. With it, `obs` is empty and `later`
         is the whole window, burn-in included, with `first` and each step's `successor` in `data`.
         """
@@ -133,6 +133,10 @@ class Replay(nn.Module):
         data = {k: torch.from_numpy(np.ravel(v).astype(np.float32)) for k, v in arrays.items()}
         data["valid"] = torch.from_numpy(valid[:length].ravel())
         data["action"] = ring.read("action", steps[:length].ravel())
+        for name in ring.signals:  # summed over the n steps, like the reward
+            values = ring.read(EXTRA + name, steps[:-1].ravel()).cpu().numpy().reshape(valid.shape)
+            total = sum(window.gamma**k * (values * valid)[part] for k, part in enumerate(ahead))
+            data[name] = torch.from_numpy(np.ravel(total))
         if not window.is_recurrent:
             later = ring.observations(ring.shifted(rows, np.ravel(taken)))
             return ring.observations(rows), later, data | ring.extras(rows)

@@ -10,7 +10,7 @@ import psutil
 import torch
 from torch import Tensor
 
-from manyhead.batch import Batch, Tensors
+from manyhead.batch import SIGNAL, Batch, Tensors
 from manyhead.envs.spec import Spec
 from manyhead.errors import EnvError, SettingError
 
@@ -44,6 +44,8 @@ class Ring:
             for field in spec.observations
         }
         layout |= {EXTRA + name: column for name, column in extras.items()}
+        self.signals = [name for name in extras if name.startswith(SIGNAL)]
+        self.extra_names = [name for name in extras if name not in self.signals]
         layout["action"] = ((spec.continuous_size + len(spec.choices),), torch.float32)
         layout["first"] = ((), torch.bool)
         self.size = self.length * copies
@@ -118,6 +120,7 @@ class Ring:
             column.index_copy_(0, after, next_obs)
             column.index_copy_(0, here, obs)
         steps = {EXTRA + name: extra for name, extra in batch.extras.items()}
+        steps |= {EXTRA + SIGNAL + name: values for name, values in batch.signals.items()}
         for name, tensor in (steps | {"action": batch.action, "first": batch.first}).items():
             if name in self.columns:
                 self.columns[name].index_copy_(0, here, real(tensor))
@@ -139,8 +142,7 @@ class Ring:
         return obs
 
     def extras(self, rows: np.ndarray) -> Tensors:
-        names = [name for name in self.columns if name.startswith(EXTRA)]
-        return {name.removeprefix(EXTRA): self.read(name, rows) for name in names}
+        return {name: self.read(EXTRA + name, rows) for name in self.extra_names}
 
     def state_dict(self) -> dict[str, Any]:
         """Views of the rows in use, through NumPy: torch would save a slice's whole base."""

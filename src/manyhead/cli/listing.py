@@ -13,7 +13,7 @@ def main(arguments: list[str]) -> None:
     if parser.parse_args(arguments).markdown:
         _print_table()
         return
-    for group in ("algo", "env", *PIECES, "logger", "search"):
+    for group in ("algo", "env", *PIECES, "optimizer", "logger", "search"):
         print(f"{group}=")
         for name in options(group):
             print(f"  {name:24}{summary(group, name)}")

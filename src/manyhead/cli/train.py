@@ -59,7 +59,12 @@ def _run_hydra(arguments: list[str]) -> None:
 
     from manyhead.collect.distributed.ray_session import offline_ray
     from manyhead.config.catalog import CONF
-    from manyhead.config.compose import as_hydra_reads_it, explained, with_implied_env
+    from manyhead.config.compose import (
+        as_hydra_reads_it,
+        explained,
+        ignoring_byte_order_marks,
+        with_implied_env,
+    )
     from manyhead.config.trust import listed
     from manyhead.search.plugin import SearchSweeper
 
@@ -75,7 +80,7 @@ def _run_hydra(arguments: list[str]) -> None:
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
     try:
-        with offline_ray() if starts_ray else nullcontext():
+        with ignoring_byte_order_marks(), offline_ray() if starts_ray else nullcontext():
             hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
     except HydraException as error:
         raise explained(error, [item for item in arguments if "=" in item]) from None
@@ -160,4 +165,4 @@ def _summarize(result: dict[str, Any], folder: Path) -> None:
     print(f"Run folder: {folder}", flush=True)
     if result["status"] == "interrupted":
         print(f"Carry on with: manyhead train {shlex.quote(f'resume={folder}')}")
-        sys.exit(128 + result["signal"])
+        sys.exit(128 + result["signal"] if result["signal"] else 0)  # stop.minutes is no failure

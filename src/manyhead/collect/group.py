@@ -7,7 +7,10 @@ from typing import Any, Protocol
 import torch
 
 from manyhead.batch import Batch
-from manyhead.envs.env import Episode
+from manyhead.collect.local import LocalCollector
+from manyhead.envs.env import Env, Episode
+from manyhead.errors import SettingError
+from manyhead.pieces.policy import Policy
 
 State = dict[str, Any]
 
@@ -58,6 +61,9 @@ def _joined(parts: list[Any], device: torch.device) -> Any:
 class Replica(Protocol):
     """An algorithm, as the learner or as a worker's replica of it."""
 
+    env: Env
+    changes: Any
+
     @property
     def device(self) -> Any: ...
 
@@ -77,7 +83,7 @@ Replicate = Callable[[int, int], Any]
 
 
 class WorkerGroup:
-    """The processes that collect for one learner. In this base class, the learner collects alone."""
+    """The processes that collect for one learner. In this base class, it collects alone."""
 
     workers = 1  # sets of `env.count` copies that the learner hears from
     at_once = 1  # how many of them one iteration takes
@@ -89,6 +95,28 @@ class WorkerGroup:
     def lags(self) -> bool:
         """Whether work can come from older weights than the learner's."""
         return False
+
+    @property
+    def refusals(self) -> dict[str, str]:
+        """Why `Env.call` or `Env.set` on the learner's environment would not reach the workers."""
+        return {}
+
+    def make_collector(self, env: Env, policy: Policy, seed: int) -> LocalCollector:
+        """What steps the environment, in the learner and in each worker. You may override it."""
+        return LocalCollector(env, policy, seed)
+
+    def require_fit(
+        self, name: str, tolerates_lag: bool, needs_workers: bool, collects: bool
+    ) -> None:
+        """Refuse an algorithm, given its name and what it declares, if it cannot use this group."""
+        if self.lags and not tolerates_lag:
+            raise SettingError(
+                f"{name} learns only from its newest weights: collector.order=lockstep."
+            )
+        if needs_workers and not self.lags:
+            raise SettingError(f"{name} needs workers with collector.order=arrival or fixed.")
+        if not collects and type(self).make_collector is not WorkerGroup.make_collector:
+            raise SettingError(f"{name} gets its data in its own way, so it takes no collector.")
 
     def gather(self, learner: Replica, prefetch: bool) -> Work:
         """With `prefetch`, a worker starts its next shard before this one is learned from."""

@@ -33,7 +33,7 @@ class LocalCollector:
 
     def _act(self, mode: Mode, obs: Tensors, first: Tensor, state: Tensors) -> tuple[Value, ...]:
         action, extras, changes = self.policy.act(obs, first, state, mode)
-        return action, self.actuator["codec"].forward(action), extras, changes
+        return action, self.actuator["codec"](action), extras, changes
 
     @torch.no_grad()
     def collect(self, steps: int, mode: Mode = "explore") -> tuple[Batch, list[Episode]]:
@@ -47,6 +47,7 @@ class LocalCollector:
         actions = np.empty((steps, env.count, columns), np.float32)
         reward = np.empty((steps, env.count), np.float32)
         terminated, truncated, first, valid = np.empty((len(FLAGS), steps, env.count), bool)
+        signals = {name: np.empty((steps, env.count), np.float32) for name in env.signals}
         noted: dict[str, list[Tensor]] = {}
         episodes, needs_reward = [], self.policy.actor.reader.needs_reward
         for time in range(steps):
@@ -67,6 +68,8 @@ class LocalCollector:
                 state |= self.policy.rewarded(state, outcome.reward)
             for name, array in outcome.next_obs.items():
                 next_obs[name][time] = array
+            for name, array in outcome.signals.items():
+                signals[name][time] = array
             reward[time], valid[time] = outcome.reward, outcome.valid
             terminated[time], truncated[time] = outcome.terminated, outcome.truncated
             episodes += ended
@@ -77,6 +80,7 @@ class LocalCollector:
             obs=tensors(obs, device),
             next_obs=tensors(next_obs, device),
             extras={name: torch.stack(values) for name, values in noted.items()},
+            signals=tensors(signals, device),
             **tensors(flags | {"reward": reward, "action": actions}, device),
         )
         return batch, episodes

@@ -144,7 +144,7 @@ class _Trees:
             moves = position.moves()
             self.moves[game, node, : len(moves)] = moves
         view = policy.view(observed(positions, policy.risk.device), {})
-        logits, values = guide.judge(guide.reader.forward(view)[0])
+        logits, values = guide.judge(guide.reader(view)[0])
         slots = torch.from_numpy(self.moves[games, node]).long()
         logits = logits.cpu().gather(1, slots.clamp(min=0)).masked_fill(slots < 0, -math.inf)
         self.priors[games, node] = logits.softmax(-1).numpy()

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.vector import VectorWrapper
+from lightning.pytorch import Callback
+from lightning.pytorch.loggers import Logger
+from torch import nn
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.algos.extensions import Extension
 from manyhead.collect.evaluation import Evaluator
 from manyhead.config.catalog import Config
 from manyhead.config.trust import as_node, locate
@@ -15,6 +20,7 @@ from manyhead.config.validation import checked
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.nets.net import Net
+from manyhead.optim.optimizer import Optimizer
 from manyhead.pieces.actors import Actor
 from manyhead.pieces.components import Pieces
 from manyhead.pieces.critics import Critic
@@ -30,7 +36,41 @@ def bind(config: Config, group: str, base: type) -> Callable[..., Any]:
     cls = locate(node, group, base)
     values = checked(cls, node, f"{group}.")
     node.update(values)
+    if values.get("body") is not None:
+        values["body"] = bind_any(node["body"], f"{group}.body", nn.Module, in_features=1)
     return partial(cls, **values)
+
+
+def bind_any(node: Any, key: str, base: Any, **later: Any) -> Callable[..., Any]:
+    """A class with an ordinary constructor. `later` are examples of what its caller will add."""
+    cls = locate(node := as_node(node), key, base)
+    arguments = {name: value for name, value in node.items() if name != "_target_"}
+    try:
+        signature(cls).bind(**arguments, **later)
+    except TypeError as error:
+        given = f" It is given {', '.join(later)}, and its keys." if later else ""
+        raise SettingError(f"{key}: {cls.__name__} cannot be made: {error}.{given}") from None
+    return partial(cls, **arguments)
+
+
+def _named(config: Config, group: str) -> Config:
+    """The entries of `callbacks` or `extensions`. One that is null is left out."""
+    entries = config.get(group) or {}
+    if not isinstance(entries, dict) or "_target_" in entries:
+        raise SettingError(f"Give each of the {group} a name: +{group}.NAME._target_=module.Class")
+    return {name: node for name, node in entries.items() if node is not None}
+
+
+def build_callbacks(config: Config) -> list[Any]:
+    return [
+        bind_any(node, f"callbacks.{name}", (Callback, Logger))()
+        for name, node in _named(config, "callbacks").items()
+    ]
+
+
+def bind_extensions(config: Config) -> dict[str, Callable[[], Extension]]:
+    nodes = {f"extensions.{name}": node for name, node in _named(config, "extensions").items()}
+    return {key.partition(".")[2]: bind(nodes, key, Extension) for key in nodes}
 
 
 def bind_optional(config: Config, groups: Collection[tuple[str, type]]) -> Config:
@@ -38,7 +78,9 @@ def bind_optional(config: Config, groups: Collection[tuple[str, type]]) -> Confi
 
 
 def build_pieces(config: Config) -> Pieces:
-    optional = bind_optional(config, [("critic", Critic), ("measure", Measure)])
+    optional = bind_optional(
+        config, [("critic", Critic), ("measure", Measure), ("optimizer", Optimizer)]
+    )
     if "measure" in optional:
         optional["measure"] = optional["measure"]()
     return Pieces(

@@ -1,7 +1,8 @@
 """From Hydra overrides to a plain config."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +32,36 @@ TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sw
 TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwargs.positions")
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
 
-# Hydra reads `# @package` from the raw text, so an editor's byte-order mark would hide that line.
-_read_header = ConfigSource._get_header_dict
-ConfigSource._get_header_dict = staticmethod(  # type: ignore[method-assign]
-    lambda config_text: _read_header(config_text.removeprefix("\ufeff"))
-)
+FEWEST_ITERATIONS, SHORTEST_ROLLOUT = 30, 32
+
+
+def _rollout_length(longest: int, steps: Any, copies: Any) -> int:
+    """`longest`, halved until the budget has enough iterations. Bad values are refused later."""
+    if not all(isinstance(value, int | float) for value in (steps, copies)):
+        return longest
+    while longest > SHORTEST_ROLLOUT and FEWEST_ITERATIONS * longest * copies > steps:
+        longest //= 2
+    return longest
+
+
+OmegaConf.register_resolver("manyhead.rollout_length", _rollout_length)
+
+
+@contextmanager
+def ignoring_byte_order_marks() -> Iterator[None]:
+    """Hydra reads `# @package` from raw text, where an editor's byte-order mark would hide it.
+
+    Hydra has no setting for the encoding, so its reader is wrapped while our configs are composed.
+    """
+    original = vars(ConfigSource)["_get_header_dict"]
+    source: Any = ConfigSource
+    source._get_header_dict = staticmethod(
+        lambda config_text: original(config_text.removeprefix("\ufeff"))
+    )
+    try:
+        yield
+    finally:
+        source._get_header_dict = original
 
 
 def key_of(override: str) -> str:
@@ -48,7 +74,9 @@ def as_hydra_reads_it(argument: str) -> str:
     if equals and key in TEXT_KEYS and value != "null" and not value.startswith(("'", '"')):
         return "{}='{}'".format(key, value.replace("'", "\\'"))
     return (
-        f"++{argument}" if equals and re.match(r"(env\.kwargs|search\.space)\b", key) else argument
+        f"++{argument}"
+        if equals and re.match(r"((env|optimizer)\.kwargs|search\.space)\b", key)
+        else argument
     )
 
 
@@ -74,6 +102,7 @@ def plain(config: DictConfig) -> Config:
     return values
 
 
+@ignoring_byte_order_marks()
 def _compose(overrides: Sequence[str]) -> DictConfig:
     if GlobalHydra.instance().is_initialized():
         return hydra_compose("train", list(overrides))
@@ -102,7 +131,8 @@ def drop_swapped_preset_keys(config: Config, overrides: Sequence[str]) -> None:
     that is chosen by name.
     """
     typed = set(map(key_of, overrides))
-    groups = [group for group in PIECES if group in typed and config.get(group)]
+    # A buffer's capacity is set for the task, whatever the kind of buffer.
+    groups = [g for g in PIECES if g in typed and config.get(g) and g != "buffer"]
     if not groups or "tuned" in typed:
         return
     bare = plain(_compose([*overrides, "tuned=none"]))

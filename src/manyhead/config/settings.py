@@ -6,23 +6,20 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Le
 
 from manyhead.config.catalog import PIECES, Config
+from manyhead.config.metric import Metric
 from manyhead.config.validation import checked
 from manyhead.errors import SettingError
-from manyhead.ranges import Count, Whole
+from manyhead.ranges import Count, Positive, Whole
 
 Period = Whole | Literal["auto"]
-GROUPS = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)
+GROUPS: tuple[str, ...] = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)
+GROUPS += ("optimizer", "callbacks", "extensions")
 ROWS_A_RUN = {"eval": 10, "checkpoint": 10, "log": 200}  # what `every: auto` comes to
 
 
 @dataclass(frozen=True, kw_only=True)
 class Periodic:
     every: Period
-
-    def is_due(self, before: int, after: int) -> bool:
-        """Whether a multiple of the period lies in the steps (before, after]."""
-        every = int(self.every)
-        return every > 0 and after // every > before // every
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +28,13 @@ class Evaluating(Periodic):
     count: Count | Literal["auto"]
     max_steps: Count
     deterministic: bool
+    metric: str = "score"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stopping:
+    at: float | None = None
+    minutes: Positive | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,21 +56,37 @@ class Settings:
     checkpoint: Any
     log: Any
     trainer: Any
+    stop: Any
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.eval.metric, "eval.metric")
 
 
-SECTIONS = {"eval": Evaluating, "checkpoint": Periodic, "log": Periodic, "trainer": Placement}
+SECTIONS = {
+    "eval": Evaluating,
+    "checkpoint": Periodic,
+    "log": Periodic,
+    "trainer": Placement,
+    "stop": Stopping,
+}
 
 
 def settle(config: Config) -> Settings:
     """Check the run's keys, and write the values that `auto` periods stand for into `config`."""
+    config.setdefault("stop", {})
     config.update(checked(Settings, {k: v for k, v in config.items() if k not in GROUPS}, ""))
     sections = {}
     for name, cls in SECTIONS.items():
         if not isinstance(config[name], dict):
-            raise SettingError(f"{name} is a group of keys, such as {name}.every; not one value.")
+            raise SettingError(f"{name} is a group of keys, not one value.")
         values = checked(cls, config[name], f"{name}.")
         if values.get("every") == "auto":
             values["every"] = max(1, config["steps"] // ROWS_A_RUN[name])
         config[name].update(values)
         sections[name] = cls(**values)
-    return Settings(**{k: v for k, v in config.items() if k not in GROUPS} | sections)
+    settings = Settings(**{k: v for k, v in config.items() if k not in GROUPS} | sections)
+    is_used = settings.metric.text != "score" or settings.stop.at is not None
+    if is_used and settings.eval.episodes == 0:
+        raise SettingError("eval.metric and stop.at need evaluations, but eval.episodes is 0.")
+    return settings

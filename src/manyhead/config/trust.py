@@ -9,7 +9,10 @@ from typing import Any
 from manyhead.config.catalog import Config, flattened
 from manyhead.errors import SettingError
 
-TRUSTED = ("manyhead", "gymnasium", "ale_py", "pettingzoo", "mpe2")
+TRUSTED: tuple[str, ...] = ("manyhead", "gymnasium", "ale_py", "pettingzoo", "mpe2")
+# Of Lightning, its callbacks and the loggers that only write files.
+TRUSTED += ("lightning.pytorch.callbacks", "lightning.pytorch.loggers.CSVLogger")
+TRUSTED += ("lightning.pytorch.loggers.TensorBoardLogger",)
 # Arguments through which a trusted class may write a file or import a module.
 REACHING_NAME = re.compile(r"file|path|dir\b|directory|folder|prefix|module|entry_point|\w_id\b")
 REACHING_TEXT = re.compile(r"[/\\:]")
@@ -46,7 +49,7 @@ def require_allowed_config(config: Config, env_is_typed: bool = False) -> None:
 
 
 def require_allowed_arguments(config: Config, typed: Collection[str] = ()) -> None:
-    """Before a stored config makes an environment: no path or module that the user did not choose.
+    """Before a stored config makes an environment or callback: refuse paths and modules.
 
     Trusting Gymnasium is not trusting `RecordVideo` with any folder.
     """
@@ -54,6 +57,10 @@ def require_allowed_arguments(config: Config, typed: Collection[str] = ()) -> No
     calls = [("env.kwargs", _env_module(config), env.get("kwargs", {}))]
     for node in map(dict, map(as_node, env.get("wrappers", []))):
         calls.append(("env.wrappers", str(node.pop("_target_", "")), node))
+    callbacks = config.get("callbacks")
+    for name, node in callbacks.items() if isinstance(callbacks, dict) else ():
+        node = {k: v for k, v in as_node(node).items() if k != "monitor"}  # a metric, not a path
+        calls.append((f"callbacks.{name}", str(node.pop("_target_", "")), node))
     for place, owner, arguments in calls:
         for key, value in flattened(arguments, f"{place}.").items():
             texts = [leaf for leaf in _leaves(value) if isinstance(leaf, str | bytes)]
@@ -97,7 +104,7 @@ def locate(node: Config, key: str, base: type | tuple[type, ...]) -> Any:
     module, _, name = str(node.get("_target_", "")).rpartition(".")
     if not module:
         raise SettingError(f"{key} needs a _target_ such as package.module.Class.")
-    require_allowed(module, key)
+    require_allowed(f"{module}.{name}", key)
     try:
         found = getattr(importlib.import_module(module), name, None)
     except ModuleNotFoundError as error:

@@ -3,14 +3,19 @@
 from typing import Any
 
 from manyhead.aliases import current_path
-from manyhead.config.catalog import Config
+from manyhead.config.catalog import Config, option
 
 PATH_KEYS = ("_target_", "id")
 
 
 def upgraded(config: Config) -> Config:
-    """The same run, with today's import paths."""
-    return _with_current_paths(config)
+    """The same run, with today's import paths, and with the keys that were added since."""
+    config = _with_current_paths(config)
+    config.setdefault("optimizer", option("optimizer", "adam"))
+    config.setdefault("stop", {"at": None, "minutes": None})
+    config.setdefault("critic_warmup", 0)
+    config.setdefault("eval", {}).setdefault("metric", "score")
+    return config
 
 
 def _with_current_paths(node: Any, key: str = "") -> Any:

@@ -24,7 +24,9 @@ def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
         parameters = signature(constructor).parameters.values()
         for parameter in parameters:
             if parameter.kind is Parameter.KEYWORD_ONLY:
-                adapter = TypeAdapter(hints.get(parameter.name, Any), config=FINITE)
+                # In a config, a body is a node with a _target_, which `bind` checks.
+                hint = Any if parameter.name == "body" else hints.get(parameter.name, Any)
+                adapter = TypeAdapter(hint, config=FINITE)
                 found.setdefault(parameter.name, (adapter, parameter.default is Parameter.empty))
         if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters):
             break
@@ -34,7 +36,7 @@ def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
 def checked(cls: type, values: Config, prefix: str) -> Config:
     """`values` as `cls` takes them. `prefix` is their place in the config, such as `algo.`."""
     known = keywords(cls)
-    values = {key: value for key, value in values.items() if key not in LABELS}
+    values = {key: value for key, value in values.items() if key in known or key not in LABELS}
     for key in values.keys() - known.keys():
         hint = did_you_mean(prefix + key, [prefix + name for name in known]) if known else ""
         raise SettingError(f"{prefix}{key} is not a setting of {cls.__name__}. {hint}".strip())

@@ -57,7 +57,7 @@ class Deployed(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         obs, state = self._read(inputs)
         action, _, changes = self.policy.act(obs, None, state, "best")
-        decoded = self.codec.forward(action)
+        decoded = self.codec(action)
         return (*(decoded[field.name] for field in self.policy.spec.actions), *changes.values())
 
     def is_clear(self, inputs: list[Tensor]) -> Tensor:
@@ -65,7 +65,7 @@ class Deployed(nn.Module):
         obs, state = self._read(inputs)
         view, actor = self.policy.view(obs, state), self.policy.actor
         with self.policy.noiseless():
-            scores = actor.forward(actor.reader.forward(view, state.get(MEMORY))[0], view).scores
+            scores = actor(actor.reader(view, state.get(MEMORY))[0], view).scores
         clear = torch.ones(len(inputs[0]), dtype=torch.bool)
         for options in scores.split(self.policy.spec.choices, -1) if scores.numel() else ():
             best = options.amax(-1, keepdim=True)

@@ -46,7 +46,7 @@ class ActionCodec(nn.Module):
     def forward(self, action: Tensor) -> Tensors:
         parts = action.split(self.sizes, -1) if len(self.sizes) > 1 else (action,)
         return {
-            name: decoder.forward(part)
+            name: decoder(part)
             for name, decoder, part in zip(self.names, self.decoders, parts, strict=True)
         }
 

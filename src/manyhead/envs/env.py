@@ -1,6 +1,8 @@
 """The one boundary between simulators and learning."""
 
 import logging
+from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,7 +13,7 @@ from manyhead.batch import Tensors
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.backends.backend import Backend, NotRestorable, Outcome
 from manyhead.envs.spec import MASK, Arrays, Spec
-from manyhead.errors import EnvError
+from manyhead.errors import EnvError, SettingError
 from manyhead.plain import from_plain, to_plain
 from manyhead.streams import derive_seed
 
@@ -24,10 +26,11 @@ class Episode(NamedTuple):
     total_reward: float  # as the environment paid it
     length: int
     info: dict[str, float]  # the numbers in its last info
+    sums: dict[str, float] = {}  # the numbers in its infos, each summed over all its steps
 
 
 class Env:
-    """Rescales actions, checks all that comes back, and keeps the account of episodes.
+    """Rescales actions, checks all that comes back, and counts each episode's return.
 
     `obs` is what to act on next, and `first` marks the copies in which it opens an episode.
     """
@@ -47,6 +50,37 @@ class Env:
         spec = Spec.of(*spaces, privileged=privileged, stacked_frames=stacked_frames)
         self.spec = spec if action_bounds is None else _narrowed(spec, *action_bounds)
         self.codec = ActionCodec(self.spec)
+        self.signals: tuple[str, ...] = ()
+        self.attributes: dict[str, Any] = {}  # the latest value of all that was `set`
+        # Why `call` or `set` would not reach the copies that collect, in a run with workers.
+        self.refusals: dict[str, str] = {}
+
+    def watch(self, names: Iterable[str]) -> None:
+        """Carry these numbers of each step's `info` in batches, as `Batch.signals`."""
+        if new := tuple(dict.fromkeys(name for name in names if name not in self.signals)):
+            self.signals += new
+            self.backend.watch(self.signals)
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> list[Any]:
+        """Call a method of every copy, or read an attribute. Returns a result for each copy.
+
+        A natively vectorised simulator is asked once. A resumed run does not repeat calls, so use
+        `set` for a change that must outlast a resume.
+        """
+        if "call" in self.refusals:
+            raise SettingError(self.refusals["call"])
+        return self.backend.call(name, arguments, options)
+
+    def set(self, name: str, value: Any) -> None:
+        """Give an existing attribute of every copy a value. Checkpoints keep the change."""
+        if "set" in self.refusals:
+            raise SettingError(self.refusals["set"])
+        try:
+            to_plain(value)
+        except TypeError as error:
+            raise SettingError(f"The value for '{name}' cannot be saved: {error}.") from None
+        self.backend.set(name, value := deepcopy(value))
+        self.attributes[name] = value
 
     def reset(self, seed: int) -> None:
         self.seed, self.steps = seed, 0
@@ -62,7 +96,7 @@ class Env:
     def step(self, action: Tensor) -> tuple[Outcome, list[Episode]]:
         """Step every copy with the policy's [B, columns] action; also gives the episodes ended."""
         action = action.cpu()
-        return self.step_decoded(action.numpy(), self.codec.forward(action))
+        return self.step_decoded(action.numpy(), self.codec(action))
 
     def step_decoded(self, action: np.ndarray, decoded: Tensors) -> tuple[Outcome, list[Episode]]:
         """As `step`, for a caller that has applied `codec` itself."""
@@ -87,15 +121,16 @@ class Env:
         self.obs, self.first = outcome.obs, done | ~outcome.valid
         self.returns += outcome.reward
         self.lengths += outcome.valid
-        episodes = [self._finish(copy, info) for copy, info in outcome.infos.items()]
+        episodes = [self._finish(copy, outcome) for copy in outcome.infos]
         if self.reward_clip is not None:
             outcome = outcome._replace(
                 reward=outcome.reward.clip(-self.reward_clip, self.reward_clip)
             )
         return outcome, episodes
 
-    def _finish(self, copy: int, info: dict[str, float]) -> Episode:
-        episode = Episode(copy, float(self.returns[copy]), int(self.lengths[copy]), info)
+    def _finish(self, copy: int, outcome: Outcome) -> Episode:
+        numbers = outcome.infos[copy], outcome.sums.get(copy, {})
+        episode = Episode(copy, float(self.returns[copy]), int(self.lengths[copy]), *numbers)
         self.returns[copy] = self.lengths[copy] = 0
         return episode
 
@@ -127,7 +162,7 @@ class Env:
             )
 
     def state_dict(self) -> dict[str, Any]:
-        names = ("seed", "steps", "obs", "first", "returns", "lengths")
+        names = ("seed", "steps", "obs", "first", "returns", "lengths", "attributes")
         state = to_plain({name: getattr(self, name) for name in names})
         try:
             return state | {"backend": to_plain(self.backend.state_dict())}
@@ -149,6 +184,8 @@ class Env:
                 "run will differ from an unbroken one.",
                 reason,
             )
+            for name, value in self.attributes.items():
+                self.backend.set(name, value)
             self._begin(derive_seed(self.seed, f"after step {self.steps}"))
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Running a tensor function, backward pass and optimiser included, as one graph."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -9,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.modules import module as torch_module
 
 from manyhead.batch import Tensors
 from manyhead.graphs.lowering import Kernel, capture_cuda, compile_cpu
+from manyhead.graphs.reads import Watch, recorded_reads
 
+log = logging.getLogger(__name__)
 Value = Tensor | Tensors
 Structure = list[list[str] | None]
 
@@ -29,22 +33,54 @@ class Graph:
     """Calls `function` as it is or, once `compiled` is set, as C++ or as a CUDA graph.
 
     The function takes tensors or dicts of them, and returns a tuple of such. It may read and
-    change the parameters and buffers of `owner` in place. Everything else that it reads is frozen
-    at the first compiled call, and so are the shapes, so it must not branch on a tensor's values.
+    change the parameters and buffers of `owner` in place, but must not branch on a tensor's values.
+
+    Compiled code has the arguments' shapes and the Python attributes of `owner`'s modules built
+    in, and calls no hooks. If one of those changes, the graph says so and runs uncompiled from then
+    on. It cannot see a change to anything else, such as a global variable.
     """
 
     def __init__(self, function: Callable[..., Sequence[Value]], owner: nn.Module) -> None:
         self.function, self.owner = function, owner
-        self.compiled = self.use_bfloat16 = False  # halved: large products on a CPU use bfloat16
+        self.compiled = False
+        self.use_bfloat16 = False  # for large products on a CPU
+        self.fell_back = False  # to uncompiled code, for the rest of the run
         self._kernel: Kernel | None = None
         self._outputs: Structure = []
+        self._signature: Any = None
+        self._watch = Watch([])
+        self._hooks: list[dict[int, Any]] = []
 
     def __call__(self, *arguments: Value) -> Any:
-        if not self.compiled:
+        if not self.compiled or self.fell_back:
+            return self.function(*arguments)
+        tensors = _flatten(arguments)
+        signature = _layout(arguments), [(tensor.shape, tensor.dtype) for tensor in tensors]
+        if self._kernel is None:
+            self._signature, self._hooks = signature, _hook_tables(self.owner)
+        if signature != self._signature:
+            self._fall_back("the shapes of its inputs have changed")
+        if not self.is_current():
             return self.function(*arguments)
         if self._kernel is None:
-            self._kernel = self._lower(arguments)
-        return _unflatten(self._kernel(_flatten(arguments)), self._outputs)
+            with recorded_reads(self.owner.modules()) as reads:
+                self._kernel = self._lower(arguments)
+            # The algorithm switches `training` itself, and always calls a graph in the same mode.
+            self._watch = Watch([read for read in reads if read.name != "training"])
+        return _unflatten(self._kernel(tensors), self._outputs)
+
+    def is_current(self) -> bool:
+        """Whether compiled code still means what `function` does. If not, the graph falls back."""
+        if any(self._hooks):
+            self._fall_back("a module has a hook")
+        elif read := self._watch.changed():
+            self._fall_back(f"{type(read.module).__name__}.{read.name} has changed")
+        return not self.fell_back
+
+    def _fall_back(self, reason: str) -> None:
+        if not self.fell_back:
+            log.warning("A compiled step now runs uncompiled, which is slower: %s.", reason)
+        self.fell_back = True
 
     def _lower(self, arguments: Sequence[Value]) -> Kernel:
         inputs = _layout(arguments)
@@ -59,6 +95,12 @@ class Graph:
         if examples[0].is_cuda:
             return capture_cuda(flat_function, state, examples)
         return compile_cpu(flat_function, state, examples, self.use_bfloat16)
+
+
+def _hook_tables(owner: nn.Module) -> list[dict[int, Any]]:
+    kinds = ("forward_hooks", "forward_pre_hooks", "backward_hooks")
+    own = [getattr(module, f"_{kind}") for module in owner.modules() for kind in kinds]
+    return own + [getattr(torch_module, f"_global_{kind}") for kind in kinds]
 
 
 def _layout(values: Sequence[Value]) -> Structure:

@@ -101,7 +101,7 @@ class Encoder(nn.Module):
 
     def forward(self, view: Tensors) -> Tensor:
         pairs = zip(self.names, self.parts, strict=True)
-        return join([part.forward(view[name]) for name, part in pairs])
+        return join([part(view[name]) for name, part in pairs])
 
 
 def _part(field: Field, channels: Channels, tower: Tower) -> Flat | OneHot | Convolutions:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.mlp import Activation, Body, linear, make_body
 
 
 class Head(nn.Module):
@@ -15,14 +15,15 @@ class Head(nn.Module):
         activation: Activation,
         shape: tuple[int, int],
         gain: float,
+        body: Body | None = None,
     ) -> None:
         super().__init__()
         self.shape = shape
-        self.body = MLP(inputs, hidden, activation)
-        self.output = linear(self.body.width, shape[0] * shape[1], gain)
+        self.body, width = make_body(body, inputs, hidden, activation)
+        self.output = linear(width, shape[0] * shape[1], gain)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.output.forward(self.body.forward(features)).unflatten(-1, self.shape)
+        return self.output(self.body(features)).unflatten(-1, self.shape)
 
 
 class DuelingHead(nn.Module):
@@ -35,13 +36,15 @@ class DuelingHead(nn.Module):
         activation: Activation,
         shape: tuple[int, int],
         gain: float,
+        body: Body | None = None,
     ) -> None:
         super().__init__()
-        self.body = MLP(inputs, hidden[:-1], activation)
-        self.value = Head(self.body.width, hidden[-1:], activation, (1, shape[1]), gain)
-        self.advantage = Head(self.body.width, hidden[-1:], activation, shape, gain)
+        self.body, width = make_body(body, inputs, hidden[:-1], activation)
+        last = hidden[-1:] if body is None else []  # after a user's body, the streams are linear
+        self.value = Head(width, last, activation, (1, shape[1]), gain)
+        self.advantage = Head(width, last, activation, shape, gain)
 
     def forward(self, features: Tensor) -> Tensor:
-        features = self.body.forward(features)
-        advantage = self.advantage.forward(features)
-        return self.value.forward(features) + advantage - advantage.mean(-2, keepdim=True)
+        features = self.body(features)
+        advantage = self.advantage(features)
+        return self.value(features) + advantage - advantage.mean(-2, keepdim=True)

@@ -1,12 +1,15 @@
 """Fully connected layers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from manyhead.errors import SettingError
+
+Body = Callable[..., nn.Module]  # is called with `in_features`; the module has `out_features`
 Activation = Literal["relu", "tanh", "elu", "silu"]
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "elu": nn.ELU, "silu": nn.SiLU}
 
@@ -46,7 +49,20 @@ class MLP(nn.Sequential):
             self.extend([hidden_layer(self.width, width), ACTIVATIONS[activation]()])
             self.width = width
 
-    def forward(self, rows: Tensor) -> Tensor:
-        for layer in self:
-            rows = layer.forward(rows)  # skips the hook machinery, which costs as much as the layer
-        return rows
+    @property
+    def out_features(self) -> int:
+        return self.width
+
+
+def make_body(
+    body: Body | None, inputs: int, hidden: Sequence[int], activation: Activation
+) -> tuple[nn.Module, int]:
+    """A user's `body`, or else an MLP of `hidden`, and the width of its output."""
+    module = MLP(inputs, hidden, activation) if body is None else body(in_features=inputs)
+    width = getattr(module, "out_features", None)
+    if not isinstance(width, int):
+        raise SettingError(
+            f"The body {type(module).__name__} needs an attribute out_features, which is the width "
+            "of its output."
+        )
+    return module, width

@@ -31,7 +31,7 @@ class FeatureExtractor(nn.Module):
     def forward(
         self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        embedding = self.encoder.forward(view)
+        embedding = self.encoder(view)
         return embedding, embedding.new_empty(embedding.shape[0], 0)
 
     def after_action(self, memory: Tensor, action: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ class RecurrentExtractor(FeatureExtractor):
         self, view: Tensors, memory: Tensor | None = None, first: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         assert memory is not None
-        encoded = self.encoder.forward(view)
+        encoded = self.encoder(view)
         count = memory.shape[0]
         keep = None if first is None else (~first).view(-1, count, 1)
         memories = []
@@ -69,8 +69,8 @@ class RecurrentExtractor(FeatureExtractor):
 
     def _step(self, rows: Tensor, memory: Tensor) -> Tensor:
         if self.is_lstm:
-            return torch.cat(self.cell.forward(rows, memory.chunk(2, -1)), -1)  # type: ignore[arg-type]
-        return self.cell.forward(rows, memory)  # type: ignore[arg-type,return-value]
+            return torch.cat(self.cell(rows, memory.chunk(2, -1)), -1)
+        return self.cell(rows, memory)
 
 
 @dataclass(frozen=True, kw_only=True)

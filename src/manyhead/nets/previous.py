@@ -46,7 +46,7 @@ class WithPrevious(FeatureExtractor):
         if first is not None:
             previous = previous * ~first.unsqueeze(-1)
         fields = dict(zip(self.names, previous.split(self.sizes, -1), strict=True))
-        embedding, after = self.reader.forward(view | fields, memory, first)
+        embedding, after = self.reader(view | fields, memory, first)
         return embedding, torch.cat([after, previous], -1)
 
     def _encoded(self, action: Tensor, reward: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ class Block(nn.Module):
             nn.init.zeros_(weight)
 
     def forward(self, planes: Tensor) -> Tensor:
-        return (planes + self.second.forward(self.first.forward(planes).relu())).relu()
+        return (planes + self.second(self.first(planes).relu())).relu()
 
 
 @dataclass(frozen=True, kw_only=True)

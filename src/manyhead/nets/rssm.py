@@ -83,10 +83,10 @@ class RSSM(FeatureExtractor):
         return view | {name: symlog(view[name]) for name in self.squashed}
 
     def evidence(self, view: Tensors) -> Tensor:
-        return self.sense(self.encoder.forward(self.scaled(view)))
+        return self.sense(self.encoder(self.scaled(view)))
 
     def _recur(self, memory: Tensor) -> Tensor:
-        return self.cell.forward(self.entry(memory[:, self.size :]), memory[:, : self.size])
+        return self.cell(self.entry(memory[:, self.size :]), memory[:, : self.size])
 
     def imagine(self, state: Tensor, action: Tensor) -> Tensor:
         """The next state, with nothing seen."""

@@ -1,24 +1,21 @@
-"""Gradient, clipping and Adam as plain tensor operations."""
+"""Adam and AdamW as plain tensor operations."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
 
+from manyhead.optim.optimizer import Optimizer
+from manyhead.ranges import NonNegative
 
-class Adam(nn.Module):
-    """Adam (Kingma and Ba 2015) whose whole state, the rate included, is in buffers.
 
-    Unlike `torch.optim.Adam` it traces into the same graph as the loss, and a schedule can change
-    the rate on the device.
+class Adam(Optimizer):
+    """Adam (Kingma and Ba 2015). `weight_decay` times each weight is added to its gradient.
+
+    Unlike `torch.optim.Adam`, it compiles into the same graph as the loss.
     """
 
     BETAS = (0.9, 0.999)
-    rate: Tensor
-    steps: Tensor
-    momentum: Tensor
-    power: Tensor
-    moving: Tensor | None  # 1 for each number that may change and 0 for a frozen one
 
     def __init__(
         self,
@@ -26,45 +23,35 @@ class Adam(nn.Module):
         rate: float,
         gradient_clip: float | None = None,
         epsilon: float = 1e-8,
+        *,
+        weight_decay: NonNegative = 0.0,
     ) -> None:
-        super().__init__()
-        self.weights: list[Tensor] = [weight for weight in weights if weight.requires_grad]
-        self.sizes = [weight.numel() for weight in self.weights]
-        self.first_rate, self.gradient_clip, self.epsilon = rate, gradient_clip, epsilon
-        # Replaced where several processes must take the same step.
-        self.all_reduce: Callable[[Tensor], Tensor] = lambda gradient: gradient
-        # Not saved: the rate follows from the config and the schedule's own state.
-        self.register_buffer("rate", torch.tensor(rate), persistent=False)
-        self.register_buffer("moving", None, persistent=False)
-        self.register_buffer("steps", torch.zeros(()))
-        self.register_buffer("momentum", torch.zeros(sum(self.sizes)))
-        self.register_buffer("power", torch.zeros(sum(self.sizes)))
+        super().__init__(weights, rate, gradient_clip, epsilon)
+        self.weight_decay = weight_decay
+        self.steps = nn.Buffer(torch.zeros(()))
+        self.momentum = nn.Buffer(torch.zeros(self.size))  # the first moment
+        self.power = nn.Buffer(torch.zeros(self.size))  # the second
 
-    def minimize(self, loss: Tensor) -> None:
-        """Take one step down `loss`."""
-        self.descend(self.all_reduce(self.gradient(loss)))
+    def change(self, gradient: Tensor) -> Tensor:
+        if self.weight_decay:
+            gradient += self.weight_decay * self.flat_weights()
+        return self.adam_step(gradient)
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        parts = torch.autograd.grad(loss, self.weights, materialize_grads=True)
-        return torch.cat([part.reshape(-1) for part in parts])
+    def adam_step(self, gradient: Tensor) -> Tensor:
+        first, second = self.BETAS
+        self.steps.add_(1)
+        correction = (1 - second**self.steps).sqrt()
+        # Stacked, or a compiled graph would work them out again for every weight.
+        size, floor = torch.stack(
+            [self.rate * correction / (1 - first**self.steps), self.epsilon * correction]
+        )
+        self.momentum.lerp_(gradient, 1 - first)
+        self.power.lerp_(gradient.square_(), 1 - second)
+        return size * self.momentum / self.power.sqrt().add_(floor)
 
-    def descend(self, gradient: Tensor) -> None:
-        """Take one step along `gradient`, which is overwritten."""
-        with torch.no_grad():
-            first, second = self.BETAS
-            self.steps += 1
-            correction = (1 - second**self.steps).sqrt()
-            scalars = [self.rate * correction / (1 - first**self.steps), self.epsilon * correction]
-            if self.gradient_clip is not None:
-                scalars.append((self.gradient_clip / (gradient.norm() + 1e-6)).clamp(max=1))
-            # Stacked, or a compiled graph would work them out again for every weight.
-            size, floor, *shrink = torch.stack(scalars)
-            if shrink:
-                gradient *= shrink[0]
-            self.momentum.lerp_(gradient, 1 - first)
-            self.power.lerp_(gradient.square_(), 1 - second)
-            change = size * self.momentum / self.power.sqrt().add_(floor)
-            if self.moving is not None:
-                change *= self.moving
-            for weight, part in zip(self.weights, change.split(self.sizes), strict=True):
-                weight -= part.view_as(weight)
+
+class AdamW(Adam):
+    """Adam with decoupled weight decay (Loshchilov and Hutter 2019)."""
+
+    def change(self, gradient: Tensor) -> Tensor:
+        return self.adam_step(gradient) + self.rate * self.weight_decay * self.flat_weights()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from manyhead.nets.moments import Normalizer
-from manyhead.optim.adam import Adam
+from manyhead.optim.optimizer import Optimizer
 
 
 class FrozenWeights:
@@ -18,7 +18,7 @@ class FrozenWeights:
     def __init__(
         self,
         weights: Sequence[Tensor],
-        optimizers: Sequence[Adam],
+        optimizers: Sequence[Optimizer],
         normalizers: Sequence[Normalizer],
         steps: int,
     ) -> None:
@@ -26,7 +26,7 @@ class FrozenWeights:
         self.is_frozen, frozen = True, set(weights)
         for optimizer in optimizers:
             parts = [torch.full((w.numel(),), w not in frozen) for w in optimizer.weights]
-            optimizer.moving = torch.cat(parts).to(optimizer.momentum)
+            optimizer.moving = torch.cat(parts).to(optimizer.rate)
         for normalizer in normalizers:
             normalizer.is_frozen = True
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
-from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.mlp import Activation, Body, linear, make_body
 from manyhead.nets.net import FeatureExtractor
 from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import masked
@@ -52,22 +52,28 @@ class StochasticActor(Actor):
     """Gives the mean of each continuous element and the logits of each choice."""
 
     def __init__(
-        self, spec: Spec, pieces: Pieces, *, hidden: list[Count], activation: Activation
+        self,
+        spec: Spec,
+        pieces: Pieces,
+        *,
+        hidden: list[Count],
+        activation: Activation,
+        body: Body | None = None,
     ) -> None:
         super().__init__()
         self.continuous_size = spec.continuous_size
         self.input = pieces.net.reader(spec.actor_fields + pieces.measure.fields)
-        self.body = MLP(self.input.width, hidden, activation)
+        self.body, self.body_width = make_body(body, self.input.width, hidden, activation)
         # Small, so that the first actions centre on the middle of their range.
-        self.output = linear(self.body.width, spec.continuous_size + sum(spec.choices), gain=0.01)
+        self.output = linear(self.body_width, spec.continuous_size + sum(spec.choices), gain=0.01)
 
     @property
     def width(self) -> int:
-        return self.body.width
+        return self.body_width
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
-        features = self.body.forward(embedding)
-        output = self.output.forward(features)
+        features = self.body(embedding)
+        output = self.output(features)
         mean, scores = output[:, : self.continuous_size], output[:, self.continuous_size :]
         return Preference(features, mean, masked(scores, view.get(MASK)))
 
@@ -107,5 +113,5 @@ class GreedyActor(Actor):
         return self.reader.width
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
-        values = self.measure.value(self.critic.forward(embedding), view)
+        values = self.measure.value(self.critic(embedding), view)
         return Preference(embedding, values[:, :0], masked(values, view.get(MASK)))

@@ -42,7 +42,7 @@ class CategoricalCritic(Critic):
         self.head = self.make_head(atom_count, gain=0.01)
 
     def forward(self, inputs: Tensor) -> Returns:
-        probs = (self.head.forward(inputs) + self.prior).softmax(-1)
+        probs = (self.head(inputs) + self.prior).softmax(-1)
         return Returns(self.support.expand_as(probs), probs, ascending=True)
 
     def resolution(self, resampled: bool) -> tuple[str, int] | None:
@@ -59,7 +59,7 @@ class CategoricalCritic(Critic):
         return probs.scatter_add(-1, upper - 1, masses * (1 - fraction))
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
-        log_probs = (chosen(self.head.forward(inputs), choice) + self.prior).log_softmax(-1)
+        log_probs = (chosen(self.head(inputs), choice) + self.prior).log_softmax(-1)
         probs = self.project(target)
         divergence = (probs * (probs.clamp(min=1e-12).log() - log_probs)).sum(-1)
         return divergence, (log_probs.exp() * self.support).sum(-1)

@@ -7,19 +7,22 @@ from typing import Any
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.nets.net import FeatureExtractor, Net
+from manyhead.optim.adam import Adam
+from manyhead.optim.optimizer import Optimizer
 from manyhead.pieces.critics import Critic
 from manyhead.pieces.measures import Mean, Measure
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pieces:
-    """`actor`, `exploration` and `critic` are classes with their settings bound by `partial`."""
+    """`net` and `measure` are objects. The others are classes with settings bound by `partial`."""
 
     actor: Callable[..., Any]
     exploration: Callable[..., Any]
     critic: Callable[..., Critic] | None = None
     net: Net = field(default_factory=Net)
     measure: Measure = field(default_factory=Mean)
+    optimizer: Callable[..., Optimizer] = Adam
 
     def make_critic(
         self,

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss
 
 from manyhead.nets.heads import DuelingHead, Head
-from manyhead.nets.mlp import Activation
+from manyhead.nets.mlp import Activation, Body
 from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.quantiles import (
     Returns,
@@ -33,15 +33,18 @@ class Critic(nn.Module, ABC):
         hidden: list[Count],
         activation: Activation,
         dueling: bool,
+        body: Body | None = None,
     ) -> None:
         super().__init__()
         self.reader, self.options = reader, options
         self.width = self.input_width = reader.width + action_size
-        self.hidden, self.activation = hidden, activation
+        self.hidden, self.activation, self.make_body = hidden, activation, body
         self.head_type = DuelingHead if dueling and options > 1 else Head
 
     def make_head(self, atoms: int, gain: float = 1.0) -> nn.Module:
-        return self.head_type(self.width, self.hidden, self.activation, (self.options, atoms), gain)
+        """A network from inputs [R, width] to [R, options, atoms]."""
+        shape = self.options, atoms
+        return self.head_type(self.width, self.hidden, self.activation, shape, gain, self.make_body)
 
     @abstractmethod
     def forward(self, inputs: Tensor) -> Returns:
@@ -49,7 +52,7 @@ class Critic(nn.Module, ABC):
 
     def future(self, inputs: Tensor) -> Returns:
         """The distribution from which targets are made."""
-        return self.forward(inputs)
+        return self(inputs)
 
     def for_choosing(self, inputs: Tensor, future: Returns) -> Returns:
         """The distribution by which to choose among those of `future`."""
@@ -95,10 +98,10 @@ class ScalarCritic(Critic):
         self.head = self.make_head(1)
 
     def forward(self, inputs: Tensor) -> Returns:
-        return Returns(self.head.forward(inputs), ascending=True)
+        return Returns(self.head(inputs), ascending=True)
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
-        value = chosen(self.head.forward(inputs), choice).squeeze(-1)
+        value = chosen(self.head(inputs), choice).squeeze(-1)
         if self.is_squared:
             return (value - target.mean()).square(), value
         return smooth_l1_loss(value, target.mean(), reduction="none"), value

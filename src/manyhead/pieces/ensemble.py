@@ -32,9 +32,7 @@ class Ensemble(nn.Module):
     def each_value(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
         """[critics, R, options]."""
         inputs = self._inputs(embeddings, action)
-        return torch.stack(
-            [self.measure.value(critic.forward(rows), view) for critic, rows in inputs]
-        )
+        return torch.stack([self.measure.value(critic(rows), view) for critic, rows in inputs])
 
     def value(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Tensor:
         """What an actor climbs: [R, options]."""
@@ -42,7 +40,7 @@ class Ensemble(nn.Module):
 
     def first_value(self, embeddings: list[Tensor], action: Tensor, view: Tensors) -> Tensor:
         critic, rows = self._inputs(embeddings, action)[0]
-        return self.measure.value(critic.forward(rows), view)
+        return self.measure.value(critic(rows), view)
 
     def future(self, embeddings: list[Tensor], action: Tensor | None, view: Tensors) -> Returns:
         """What targets are made of: [R, options, K]."""

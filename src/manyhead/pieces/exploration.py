@@ -139,7 +139,7 @@ class Gaussian(Exploration):
 
     def normal(self, preference: Preference) -> Normal:
         if self.head is not None:
-            log_std = (self.head.forward(preference.features) + self.start).clamp(*self.bounds)
+            log_std = (self.head(preference.features) + self.start).clamp(*self.bounds)
         else:
             assert self.change is not None
             # It keeps its gradient at a bound, or it would stick there.

@@ -38,7 +38,7 @@ class LatentActor(Actor):
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
         features = self.body(embedding)
-        mean, *scores = self.output.forward(features).split([self.size, *self.choices], -1)
+        mean, *scores = self.output(features).split([self.size, *self.choices], -1)
         scores = [(with_uniform(part, self.net.uniform_mix) + 1e-12).log() for part in scores]
         mean = LARGEST_MEAN * (mean / LARGEST_MEAN).tanh()
         return Preference(features, mean, join(scores) if scores else mean[:, :0])

@@ -26,7 +26,7 @@ class ObservationNormalizer(nn.Module):
         view = dict(obs)
         for name, normalizer in zip(self.names, self.normalizers, strict=True):
             if name in obs:  # a deployed policy gets no privileged keys
-                view[name] = normalizer.forward(obs[name])
+                view[name] = normalizer(obs[name])
         if self.masks and self.masks[0].name in obs:  # search lists the legal moves instead
             view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
         return view

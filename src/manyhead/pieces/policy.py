@@ -73,7 +73,7 @@ class Policy(nn.Module):
 
     def view(self, obs: Tensors, extras: Tensors) -> Tensors:
         """What networks read: normalised fields, the action mask and the risk level."""
-        view = self.observer.forward(obs)
+        view = self.observer(obs)
         return view | {RISK: extras[RISK]} if RISK in extras else view
 
     def act(
@@ -82,8 +82,8 @@ class Policy(nn.Module):
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
         view = self.view(obs, state)
         with self.noiseless() if mode == "best" else nullcontext():
-            embedding, memory = self.actor.reader.forward(view, state.get(MEMORY), first)
-            action, extras = self._choose(self.actor.forward(embedding, view), state, mode)
+            embedding, memory = self.actor.reader(view, state.get(MEMORY), first)
+            action, extras = self._choose(self.actor(embedding, view), state, mode)
         if MEMORY not in state:
             return action, extras, {}
         return action, extras, {MEMORY: self.actor.after_action(memory, embedding, action)}
@@ -116,5 +116,5 @@ class Policy(nn.Module):
     def distribution(
         self, view: Tensors, memory: Tensor | None, first: Tensor | None
     ) -> Distribution:
-        embedding, _ = self.actor.reader.forward(view, memory, first)
-        return self.exploration.distribution(self.actor.forward(embedding, view))
+        embedding, _ = self.actor.reader(view, memory, first)
+        return self.exploration.distribution(self.actor(embedding, view))

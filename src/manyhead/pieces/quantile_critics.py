@@ -6,7 +6,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from manyhead.nets.mlp import MLP, linear
+from manyhead.nets.mlp import linear, make_body
 from manyhead.ops.quantiles import (
     Returns,
     energy_distance,
@@ -47,10 +47,10 @@ class QuantileCritic(Critic):
         self.head = self.make_head(self.count, gain=0.1)
 
     def forward(self, inputs: Tensor) -> Returns:
-        return Returns(self.head.forward(inputs))
+        return Returns(self.head(inputs))
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
-        atoms = chosen(self.head.forward(inputs), choice)
+        atoms = chosen(self.head(inputs), choice)
         return self.distance(atoms, midpoints(self.count, atoms.device), target), atoms.mean(-1)
 
     def resolution(self, resampled: bool) -> tuple[str, int] | None:
@@ -77,7 +77,8 @@ class QuantileCritic(Critic):
 class ImplicitCritic(QuantileCritic):
     """The quantile function itself, with τ as an input (Dabney et al. 2018b).
 
-    The first `feature_layers` of `hidden` come before the product with τ's embedding.
+    The first `feature_layers` of `hidden` come before the product with τ's embedding. A `body`
+    takes their place.
     """
 
     def __init__(
@@ -99,8 +100,9 @@ class ImplicitCritic(QuantileCritic):
         super().__init__(*structure, **settings)
 
     def build(self) -> None:
-        self.features = MLP(self.width, self.hidden[: self.feature_layers], self.activation)
-        self.width, self.hidden = self.features.width, self.hidden[self.feature_layers :]
+        before = self.hidden[: self.feature_layers]
+        self.features, self.width = make_body(self.make_body, self.width, before, self.activation)
+        self.hidden, self.make_body = self.hidden[self.feature_layers :], None
         frequencies = math.pi * torch.arange(self.cosine_count)
         self.frequencies = nn.Buffer(frequencies, persistent=False)
         self.embedding = linear(self.cosine_count, self.width, gain=0.3)
@@ -113,9 +115,9 @@ class ImplicitCritic(QuantileCritic):
             taus = torch.rand(inputs.shape[0], count, device=inputs.device)
         else:
             taus = midpoints(count, inputs.device).unsqueeze(0)
-        embedded = self.embedding.forward((taus.unsqueeze(-1) * self.frequencies).cos()).relu()
-        product = self.features.forward(inputs).unsqueeze(1) * embedded
-        return self.head.forward(product).squeeze(-1).transpose(1, 2), taus
+        embedded = self.embedding((taus.unsqueeze(-1) * self.frequencies).cos()).relu()
+        product = self.features(inputs).unsqueeze(1) * embedded
+        return self.head(product).squeeze(-1).transpose(1, 2), taus
 
     def forward(self, inputs: Tensor) -> Returns:
         count, mode = self.for_acting
@@ -129,7 +131,7 @@ class ImplicitCritic(QuantileCritic):
 
     def for_choosing(self, inputs: Tensor, future: Returns) -> Returns:
         """Other τ than the target's own, or the choice would favour a lucky draw."""
-        return self.forward(inputs)
+        return self(inputs)
 
     def loss(self, inputs: Tensor, choice: Tensor | None, target: Returns) -> tuple[Tensor, Tensor]:
         atoms, taus = self.quantiles(inputs, self.count, self.taus)

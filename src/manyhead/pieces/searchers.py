@@ -9,7 +9,7 @@ from manyhead.batch import Tensors
 from manyhead.envs.games.chess_moves import MOVE_COUNT, PLANES, squares_of
 from manyhead.envs.spec import MASK, Spec
 from manyhead.errors import SettingError
-from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.mlp import MLP, Activation, Body, linear, make_body
 from manyhead.nets.residual import ResidualNet
 from manyhead.ops.distributions import masked
 from manyhead.pieces.actors import Actor, Preference
@@ -38,14 +38,20 @@ class Guide(Actor):
 
 class PolicyValue(Guide):
     def __init__(
-        self, spec: Spec, pieces: Pieces, *, hidden: list[Count], activation: Activation
+        self,
+        spec: Spec,
+        pieces: Pieces,
+        *,
+        hidden: list[Count],
+        activation: Activation,
+        body: Body | None = None,
     ) -> None:
         super().__init__(spec, pieces)
-        self.body = MLP(self.input.width, hidden, activation)
-        self.output = linear(self.body.width, spec.choices[0] + 1, gain=0.01)
+        self.body, width = make_body(body, self.input.width, hidden, activation)
+        self.output = linear(width, spec.choices[0] + 1, gain=0.01)
 
     def judge(self, embedding: Tensor) -> tuple[Tensor, Tensor]:
-        output = self.output.forward(self.body.forward(embedding))
+        output = self.output(self.body(embedding))
         return output[:, :-1], output[:, -1].tanh()
 
 
@@ -68,7 +74,7 @@ class ChessGuide(Guide):
 
     def judge(self, embedding: Tensor) -> tuple[Tensor, Tensor]:
         squares = embedding.unflatten(1, (-1, 64)).transpose(1, 2)  # [R, 64, filters]
-        planes, origins, targets = self.squares.forward(squares).split(self.sizes, -1)
+        planes, origins, targets = self.squares(squares).split(self.sizes, -1)
         products = (origins @ targets.transpose(1, 2)).flatten(1).index_select(1, self.pairs)
-        value = self.value.forward(self.body.forward(squares.amax(1)))
+        value = self.value(self.body(squares.amax(1)))
         return planes.transpose(1, 2).flatten(1) + products, value[:, 0].tanh()

@@ -43,7 +43,7 @@ class Context(FeatureExtractor):
     def tokens(self, goal: Tensor, view: Tensors, time: Tensor) -> Tensor:
         """[R, 3, width]; the action's token as yet has only its time."""
         goal = self.of_goal((goal / self.scale).unsqueeze(-1))
-        seen = self.of_obs(self.encoder.forward(view))
+        seen = self.of_obs(self.encoder(view))
         when = self.of_time(time.long().clamp(max=self.of_time.num_embeddings - 1))
         return torch.stack([goal + when, seen + when, when], 1)
 

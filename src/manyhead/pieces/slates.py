@@ -81,7 +81,7 @@ class SlateActor(Actor):
         user, items = self.input.split(embedding)
         items = pad(pad(items, (0, 1), value=1.0), (0, 0, 0, 1))  # no click is an item of zeros
         rows = torch.cat([user.unsqueeze(1).expand(-1, items.shape[1], -1), items], -1)
-        return Outlook(*(head.forward(rows).flatten(1) for head in self.heads))
+        return Outlook(*(head(rows).flatten(1) for head in self.heads))
 
     def forward(self, embedding: Tensor, view: Tensors) -> Preference:
         slate = self.outlook(embedding).best_slate(self.size)

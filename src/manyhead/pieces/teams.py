@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors
 from manyhead.envs.agents import TEAM, Agent, agents_of
 from manyhead.envs.spec import MASK, Field, Spec
-from manyhead.nets.mlp import MLP, Activation, linear
+from manyhead.nets.mlp import MLP, Activation, Body, linear, make_body
 from manyhead.nets.net import FeatureExtractor, Net
 from manyhead.nets.previous import WithPrevious, previous_field
 from manyhead.ops.distributions import join, masked
@@ -47,7 +47,7 @@ class GroupExtractor(FeatureExtractor):
         if memory is not None and self.memory_size:
             memory = memory.reshape(-1, self.member.memory_size)
             first = None if first is None else first.unsqueeze(1).repeat(1, self.count).flatten()
-        embedding, after = self.member.forward(own, memory, first)
+        embedding, after = self.member(own, memory, first)
         return embedding.reshape(rows, self.width), after.reshape(rows, self.memory_size)
 
 
@@ -63,7 +63,7 @@ class TeamExtractor(FeatureExtractor):
     ) -> tuple[Tensor, Tensor]:
         parts = [None] * len(self.groups) if memory is None else memory.split(self.memory_sizes, -1)
         pairs = zip(self.groups, parts, strict=True)
-        read = [group.forward(view, part, first) for group, part in pairs]
+        read = [group(view, part, first) for group, part in pairs]
         return join([embedding for embedding, _ in read]), join([after for _, after in read])
 
 
@@ -81,6 +81,7 @@ class TeamActor(Actor):
         hidden: list[Count],
         activation: Activation,
         share: bool,
+        body: Body | None = None,
     ) -> None:
         super().__init__()
         self.agents = agents_of(spec)
@@ -94,9 +95,10 @@ class TeamActor(Actor):
         if previous := [field for agent in self.agents for field in _previous(agent, pieces.net)]:
             self.input = WithPrevious(self.input, previous, spec.choices, reward=False)
         for reader, (agent, *_) in zip(readers, self.groups, strict=True):
-            body = MLP(reader.member.width, hidden, activation)
+            layers, width = make_body(body, reader.member.width, hidden, activation)
+            head = layers if isinstance(layers, MLP) else nn.Sequential(layers)
             outputs = agent.spec.continuous_size + sum(agent.spec.choices)
-            self.heads.append(body.append(linear(body.width, outputs, gain=0.01)))
+            self.heads.append(head.append(linear(width, outputs, gain=0.01)))
 
     @property
     def width(self) -> int:
@@ -106,7 +108,7 @@ class TeamActor(Actor):
         outputs: Tensors = {}
         parts = embedding.split(self.widths, -1)
         for members, head, part in zip(self.groups, self.heads, parts, strict=True):
-            output = head.forward(part.unflatten(-1, (len(members), -1)))
+            output = head(part.unflatten(-1, (len(members), -1)))
             outputs |= zip((agent.name for agent in members), output.unbind(1), strict=True)
         sizes = {agent.name: agent.spec.continuous_size for agent in self.agents}
         mean = join([outputs[name][:, :size] for name, size in sizes.items()])

@@ -17,13 +17,16 @@ def chart(task: RunGroups) -> str:
     """Curves by steps and by seconds, and the distribution of final returns, as a data URL."""
     figure = Figure(figsize=(12, 3.6 + 0.22 * len(task)), layout="constrained")
     by_steps, by_seconds, spread = figure.subplots(1, 3)
-    lines = []
+    lines, metric = [], next(iter(task.values()))[0].metric
     for index, runs in enumerate(task.values()):
         style = {"color": f"C{index % 10}", "linestyle": DASHES[index // 10 % len(DASHES)]}
         _curves(by_steps, runs, 0, style)
         _curves(by_seconds, runs, 1, style)
         lines.append(spread.ecdf(np.concatenate([run.returns for run in runs]), **style))
-    by_steps.set(xlabel="environment steps", ylabel="evaluation return")
+    by_steps.set(
+        xlabel="environment steps",
+        ylabel="evaluation return" if metric == "return_mean" else metric.replace("$", r"\$"),
+    )
     by_steps.ticklabel_format(axis="x", scilimits=(-3, 4))
     by_seconds.set(xlabel="seconds")
     spread.set(xlabel="return of a final episode", ylabel="fraction of episodes at or below")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from manyhead.config.catalog import Config, env_label, flattened
+from manyhead.config.metric import Metric
 from manyhead.errors import ManyheadError, StorageError
 from manyhead.storage.folder import RunFolder
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 BOOKKEEPING = (
     *("seed", "threads", "compile", "trainer.", "logger.", "log.", "checkpoint."),
     *("eval.every", "eval.count", "eval.episodes", "env.workers", "env.timeout"),
+    *("eval.metric", "stop.minutes"),
 )
 TASK = ("env.id", "env.kwargs", "env.wrappers")
 
@@ -28,7 +30,12 @@ class Finished:
     path: Path
     config: Config
     returns: np.ndarray  # of the final evaluation
-    curve: np.ndarray  # [evaluations, 3]: steps, seconds, mean return
+    curve: np.ndarray  # [evaluations, 3]: steps, seconds, and the metric
+    metric: str  # the name of what is compared, of which more is better
+
+    @property
+    def score(self) -> float:
+        return float(self.curve[-1, 2])
 
     @property
     def settings(self) -> dict[str, str]:
@@ -43,8 +50,9 @@ class Finished:
 RunGroups = dict[str, list[Finished]]  # runs by the label of their group
 
 
-def read_runs(folders: Iterable[Path]) -> list[Finished]:
+def read_runs(folders: Iterable[Path], metric: str = "return_mean") -> list[Finished]:
     """Every finished run at or below `folders`. The others are named and left out."""
+    chosen = Metric(metric, "--metric")
     paths: dict[Path, Path] = {}
     for folder in folders:
         found = [file.parent for file in sorted(folder.rglob("result.json"))]
@@ -54,23 +62,25 @@ def read_runs(folders: Iterable[Path]) -> list[Finished]:
     runs = []
     for path in paths.values():
         try:
-            runs.append(_read(RunFolder(path)))
+            runs.append(_read(RunFolder(path), chosen))
         except (ManyheadError, OSError, ValueError, KeyError, TypeError) as error:
             log.warning("Left out %s: %s", path, error)
     if not runs:
-        raise StorageError("None of these runs has finished.")
+        raise StorageError(f"None of these runs has finished with an evaluation of {chosen.name}.")
     return runs
 
 
-def _read(folder: RunFolder) -> Finished:
+def _read(folder: RunFolder, metric: Metric) -> Finished:
     result = json.loads(folder.result.read_bytes())
     if result["status"] != "finished":
         raise StorageError(f"its status is {result['status']}.")
     with folder.metrics.open(newline="", encoding="utf-8-sig") as file:
-        rows = [row for row in csv.DictReader(file) if row["eval/return_mean"]]
-    columns = ("env_steps", "time/seconds", "eval/return_mean")
-    curve = np.array([[float(row[column]) for column in columns] for row in rows])
-    return Finished(folder.path, folder.read_config(), np.array(result["returns"], float), curve)
+        table = [row for row in csv.DictReader(file) if row["eval/return_mean"]]
+    rows = [{name: float(cell) for name, cell in row.items() if cell} for row in table]
+    rows = [row for row in rows if metric.column in row or row is rows[-1]]
+    curve = np.array([[row["env_steps"], row["time/seconds"], metric.score(row)] for row in rows])
+    returns = np.array(result["returns"], float)
+    return Finished(folder.path, folder.read_config(), returns, curve, metric.text)
 
 
 def group_runs(runs: Sequence[Finished]) -> dict[str, RunGroups]:

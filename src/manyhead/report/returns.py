@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from manyhead.algos.lightning.metrics import EpisodeMeans
 from manyhead.collect.evaluation import Evaluation
 from manyhead.ops.statistics import bootstrap, cvar, iqm
-from manyhead.storage.metrics import EpisodeMeans
 
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 FEWEST_IN_TAIL = 10

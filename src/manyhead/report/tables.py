@@ -42,7 +42,7 @@ def sections(tasks: dict[str, RunGroups]) -> list[Section]:
 
 
 def _scores(task: RunGroups, label: str) -> np.ndarray:
-    return np.array([run.returns.mean() for run in task[label]])
+    return np.array([run.score for run in task[label]])
 
 
 def _of_task(name: str, task: RunGroups) -> Section:
@@ -62,9 +62,12 @@ def _of_task(name: str, task: RunGroups) -> Section:
                 f"{seconds:.1f}",
             ]
         )
-    return Section(
-        name, [ranking, _pairs(scores)] if len(task) > 1 else [ranking], _cautions(scores), task
+    metric = next(iter(task.values()))[0].metric
+    notes = [f"Runs are ranked by {metric}. The worst tenth is of returns."] * (
+        metric != "return_mean"
     )
+    tables = [ranking, _pairs(scores)] if len(task) > 1 else [ranking]
+    return Section(name, tables, notes + _cautions(scores), task)
 
 
 def _pooled_iqm(strata: list[np.ndarray]) -> np.ndarray:

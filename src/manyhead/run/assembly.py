@@ -1,5 +1,6 @@
 """From a checked config to an algorithm: the learner, or a worker's replica of it."""
 
+import math
 import random
 from collections.abc import Collection
 from contextlib import ExitStack, closing
@@ -9,14 +10,22 @@ from functools import partial
 import numpy as np
 import torch
 
-from manyhead.algos.algorithm import Algorithm, Role, Task
+from manyhead.algos.algorithm import Algorithm
+from manyhead.algos.task import Role, Task
 from manyhead.buffers.replay import Replay
 from manyhead.collect.group import WorkerGroup
 from manyhead.config import fits
-from manyhead.config.build import bind, bind_optional, build_env_maker, build_pieces
-from manyhead.config.catalog import Config
+from manyhead.config.build import (
+    bind,
+    bind_extensions,
+    bind_optional,
+    build_env_maker,
+    build_pieces,
+)
+from manyhead.config.catalog import Config, option
 from manyhead.config.datasets import build_logs
 from manyhead.config.yielding import give_way
+from manyhead.errors import SettingError
 from manyhead.graphs.graph import compiler_available
 
 
@@ -40,13 +49,32 @@ def assemble(config: Config, typed: Collection[str] = (), role: Role | None = No
             team=make_team(partial(replicate, config)),
             role=role,
             logs=build_logs(config),
+            extensions=bind_extensions(config),
             **bind_optional(config, [("buffer", Replay)]),
         )
         algorithm: Algorithm = bind(config, "algo", Algorithm)(task)
+        _require_effect(config, typed, algorithm)
         if config.get("critic_warmup", 0) not in (0, "auto"):
             algorithm.freeze_actor(config["critic_warmup"])
         on_failure.pop_all()
     return algorithm
+
+
+def _require_effect(config: Config, typed: Collection[str], algorithm: Algorithm) -> None:
+    adam = option("optimizer", "adam")
+    if config.get("optimizer", adam) != adam and not algorithm.changes.optimizers:
+        raise SettingError(
+            f"optimizer: {type(algorithm).__name__} never calls make_optimizer, so this choice "
+            "would have no effect."
+        )
+    for group in ("actor", "critic"):
+        piece = config.get(group) or {}
+        keeps_layers = len(piece.get("hidden", ())) > piece.get("feature_layers", math.inf)
+        for key in {f"{group}.hidden", f"{group}.activation"}.intersection(typed):
+            if piece.get("body") is not None and not keeps_layers:
+                raise SettingError(
+                    f"{key} has no effect, because {group}.body replaces those layers."
+                )
 
 
 def replicate(config: Config, index: int, life: int) -> Algorithm:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.config.catalog import Config
+from manyhead.config.metric import Metric
 from manyhead.envs.spec import Spec
 from manyhead.storage.metrics import Row
 
@@ -26,7 +27,7 @@ def diagnose(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Pa
     explain. So these count only if the run did not improve, or lost what it had gained.
     """
     returns = _column(rows, "train/return_mean")
-    findings = list(_regression(rows, best))
+    findings = list(_regression(rows, Metric(config["eval"].get("metric", "score"), ""), best))
     if not algorithm.workload().acts:
         return findings
     if not returns:
@@ -48,19 +49,22 @@ def _late(values: list[float]) -> list[float]:
     return values[len(values) * 3 // 4 :]
 
 
-def _regression(rows: Sequence[Row], best: Path) -> Iterator[str]:
-    scored = [row for row in rows if "eval/score" in row]
+def _regression(rows: Sequence[Row], metric: Metric, best: Path) -> Iterator[str]:
+    scored = [row for row in rows if metric.column in row]
     if not scored:
         return
-    peak, last = max(scored, key=lambda row: row["eval/score"]), scored[-1]
-    worst = min(_column(rows, "eval/score") + _column(rows, "train/return_mean")[:1])
-    loss, gain = peak["eval/score"] - last["eval/score"], peak["eval/score"] - worst
+    peak, last, scores = max(scored, key=metric.score), scored[-1], list(map(metric.score, scored))
+    if metric.text == "score":
+        scores += _column(rows, "train/return_mean")[:1]
+    loss, gain = metric.score(peak) - metric.score(last), metric.score(peak) - min(scores)
     noise = math.hypot(*(row.get("eval/score_error", 0) for row in (peak, last)))
+    if metric.text != "score":  # its standard error is not known, so the loss must be larger
+        noise = LARGE_LOSS * gain
     # A run that never learned has a best score too, but it is hardly different from the others.
-    if loss > max(LARGE_LOSS * gain, 2 * noise, 0.05 * abs(peak["eval/score"])):
+    if loss > max(LARGE_LOSS * gain, 2 * noise, 0.05 * abs(peak[metric.column])):
         yield (
-            f"The last policy is much worse than the best: it scored {last['eval/score']:.4g}, "
-            f"against {peak['eval/score']:.4g} at step {peak['env_steps']:,}. The best policy is "
+            f"The last policy is much worse than the best: it scored {last[metric.column]:.4g}, "
+            f"against {peak[metric.column]:.4g} at step {peak['env_steps']:,}. The best policy is "
             f"in {best}. A lower algo.learning_rate often keeps learning steady."
         )
 

@@ -38,7 +38,7 @@ def choose_precision(settings: Settings, compiled: bool, accelerator: str) -> st
 
 def should_compile(algorithm: Algorithm, settings: Settings, accelerator: str) -> bool:
     """From the config alone, never from timings: compiled and eager code round differently."""
-    wanted = settings.compile
+    wanted = settings.compile if algorithm.can_compile() else settings.compile is True
     if accelerator == "cuda":
         return bool(wanted)  # capturing a CUDA graph takes no time to speak of, so auto does
     if wanted == "auto":

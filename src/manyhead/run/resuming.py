@@ -19,6 +19,7 @@ from manyhead.config.trust import (
 )
 from manyhead.errors import SettingError, StorageError
 from manyhead.run.tails import unresolved_tail
+from manyhead.run.trainer import UserCallback
 from manyhead.run.training import Result, Run
 from manyhead.run.warm_start import adopt_weights
 from manyhead.storage.checkpoint import read_checkpoint
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 # What leaves the shape and meaning of the saved state alone.
 CHANGEABLE = (
     *("steps", "threads", "compile", "precision", "trainer*", "logger*"),
-    *("eval.*", "checkpoint.*", "log.*"),
+    *("eval.*", "checkpoint.*", "log.*", "stop.*", "callbacks.*", "optimizer.weight_decay"),
     *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
@@ -49,8 +50,13 @@ def resume(
     overrides: Sequence[str] = (),
     listeners: Sequence[Listener] = (),
     quiet: bool = False,
+    callbacks: Sequence[UserCallback] = (),
 ) -> Result:
-    """Train on from the last checkpoint of the run in `path`, or from its start if it has none."""
+    """Train on from the last checkpoint of the run in `path`, or from its start if it has none.
+
+    `overrides` are like `steps=2e6`. The other arguments are those of `train`. Pass the run's
+    `callbacks` again, and each gets its saved state back.
+    """
     folder = RunFolder(path)
     if not folder.holds_a_run():
         raise StorageError(f"resume={path}: that is not the folder of a run.")
@@ -66,7 +72,7 @@ def resume(
         require_allowed_config(config, env_is_typed="env.id" in typed)
         require_allowed_arguments(config, typed)
         require_allowed_cluster(config, typed)
-        run = Run(config, folder, typed, listeners, stack)
+        run = Run(config, folder, typed, listeners, stack, callbacks)
         if problem := unresolved_tail(run.algorithm):
             if any(key.startswith("measure.") for key in typed):
                 raise SettingError(problem)
@@ -99,6 +105,10 @@ def _apply(config: Config, text: str) -> None:
     value, stored = override.value(), flattened(config)
     if key == "env.id":
         value = current_path(str(value))
+    if key.startswith("callbacks.") and key.count(".") == 2:
+        _, name, setting = key.split(".")
+        config.setdefault("callbacks", {}).setdefault(name, {})[setting] = value
+        return
     is_choice = isinstance(config.get(key), dict)
     if key not in stored and not is_choice:
         raise unknown_key(key, list(stored))

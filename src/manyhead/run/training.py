@@ -1,6 +1,5 @@
 """One run, from a plain config to result.json."""
 
-import logging
 import shlex
 import statistics
 import warnings
@@ -9,24 +8,25 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch import Trainer
-
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
 from manyhead.config import fits
-from manyhead.config.build import bind, build_env_maker, build_evaluator
+from manyhead.config.build import bind, build_callbacks, build_env_maker, build_evaluator
 from manyhead.config.catalog import TYPED, Config, label
 from manyhead.config.datasets import adopt_environment
-from manyhead.config.settings import Settings, settle
+from manyhead.config.settings import settle
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError, StorageError
 from manyhead.run.assembly import assemble
 from manyhead.run.callbacks.media import MediaLogging
+from manyhead.run.callbacks.saving import Paused
+from manyhead.run.callbacks.standard import StandardCallbacks
+from manyhead.run.checkpoint_io import AtomicCheckpointIO
 from manyhead.run.diagnosis import diagnose
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.monitor import AtomicCheckpointIO, Monitor
 from manyhead.run.placement import choose_accelerator, choose_precision, should_compile
 from manyhead.run.tails import episodes_for, score_of, unresolved_tail
+from manyhead.run.trainer import UserCallback, make_trainer, sort_callbacks
 from manyhead.run.warm_start import adopt_shape, adopt_weights
 from manyhead.storage.checkpoint import Checkpoint
 from manyhead.storage.curve import draw_curve
@@ -42,15 +42,23 @@ def train(
     typed: Collection[str] = (),
     listeners: Sequence[Listener] = (),
     quiet: bool = False,
+    callbacks: Sequence[UserCallback] = (),
 ) -> Result:
-    """A new run in the folder `path`. `typed` are the keys that the user set by hand.
+    """Train a new run, and return what its result.json holds.
 
-    A config from `compose` already lists the keys of its overrides.
+    Args:
+        config: From `compose`. It is changed in place to the resolved config.
+        path: The run's folder, which must not hold a run.
+        typed: More keys that the user chose. Those of `compose`'s overrides are already known.
+        listeners: Each is called with every row of metrics, and with the returns if the row has an
+            evaluation. If one returns True, the run ends as `pruned`.
+        quiet: Show no progress.
+        callbacks: Lightning callbacks, and Lightning loggers.
     """
     folder, typed = RunFolder(path), [*typed, *config.pop(TYPED, ())]
     with ExitStack() as stack:
         adopt_shape(config, typed)
-        run = Run(config, folder, typed, listeners, stack)
+        run = Run(config, folder, typed, listeners, stack, callbacks)
         if problem := unresolved_tail(run.algorithm):
             raise SettingError(problem)
         adopt_weights(config, run.algorithm)
@@ -73,6 +81,7 @@ class Run:
         typed: Collection[str],
         listeners: Sequence[Listener],
         stack: ExitStack,
+        callbacks: Sequence[UserCallback] = (),
     ) -> None:
         self.config, self.folder = config, folder
         config.pop(TYPED, None)
@@ -81,6 +90,8 @@ class Run:
         fits.drop_leaked_keys(config, typed)
         fits.require_fitting_pieces(config)
         self.algorithm: Algorithm = stack.enter_context(closing(assemble(config, typed)))
+        self.algorithm.require_own_optimizers()
+        users, self.lightning_loggers = sort_callbacks([*build_callbacks(config), *callbacks])
         self.env_maker = build_env_maker(config)
         self.accelerator = choose_accelerator(self.algorithm, settings)
         config["compile"] = should_compile(self.algorithm, settings, self.accelerator)
@@ -100,9 +111,10 @@ class Run:
             MediaLogging(self.logger, self.algorithm, self.env_maker, folder.path),
             *listeners,
         ]
-        self.monitor = Monitor(
-            self.algorithm, config, settings, folder, self.evaluate, listeners, self.logger
+        self.callbacks = StandardCallbacks(
+            self.algorithm, config, settings, folder, self.evaluate, listeners, self.logger, users
         )
+        self.checkpoint_io = AtomicCheckpointIO(self.callbacks.description)
 
     def evaluate(self) -> Evaluation:
         plan, episodes = self.settings.eval, self.config["eval"]["episodes"]
@@ -124,10 +136,12 @@ class Run:
             self.algorithm.load_state_dict(checkpoint["state_dict"])
         except RuntimeError as error:
             raise StorageError(f"{self.folder.last} does not fit its config: {error}") from error
-        self.monitor.restore(checkpoint)
+        self.callbacks.restore(checkpoint)
+        self.checkpoint_io.resume_from(checkpoint)
+        self.algorithm.strict_loading = False  # Lightning is given no weights to load again
 
     def fit(self, quiet: bool = False) -> Result:
-        self.monitor.quiet, status = quiet, "failed"
+        self.callbacks.progress.quiet, status = quiet, "failed"
         self.logger.start(self.config, self.folder.path)
         try:
             result = self._fit()
@@ -137,36 +151,56 @@ class Run:
             self.logger.finish(status)
 
     def _fit(self) -> Result:
+        callbacks, rows = self.callbacks, self.callbacks.table.rows
         self.folder.write_config(self.config)
-        self.monitor.table.rewrite()
+        callbacks.table.rewrite()
         self._report("running")
+        is_paused = False
         try:
-            with closing(self.monitor), warnings.catch_warnings():
-                if self.algorithm.env_steps < self.settings.steps:
-                    _trainer(self.monitor, self.accelerator, self.settings).fit(self.algorithm)
+            with closing(callbacks), warnings.catch_warnings():
+                is_at_target = rows and callbacks.target.is_reached(rows[-1])
+                if not (self.algorithm.budget_is_spent or is_at_target):
+                    self._train()
+        except Paused:
+            is_paused = True
         except Exception as error:
             with suppress(StorageError):  # on a full disk, the first failure is the one to tell
                 self._report("failed", error=f"{type(error).__name__}: {error}")
             raise
-        draw_curve(self.monitor.table.rows, label(self.config), self.folder.curve)
-        if self.algorithm.env_steps >= self.settings.steps:
-            rows, best = self.monitor.table.rows, self.folder.best
-            return self._report(
-                "finished", warnings=diagnose(rows, self.algorithm, self.config, best)
-            )
-        if self.monitor.pruned:
+        draw_curve(rows, label(self.config), self.folder.curve)
+        if not is_paused:
+            found = diagnose(rows, self.algorithm, self.config, self.folder.best)
+            return self._report("finished", warnings=found)
+        if callbacks.rows.pruned:
             return self._report("pruned")
-        return self._report("interrupted", signal=self.monitor.stop.signal)
+        return self._report("interrupted", signal=callbacks.signals.signal)
+
+    def _train(self) -> None:
+        trainer = make_trainer(
+            self.callbacks.in_order,
+            self.lightning_loggers,
+            self.checkpoint_io,
+            self.accelerator,
+            self.settings.trainer.devices,
+            self.folder.path,
+        )
+        trainer.fit(
+            self.algorithm, ckpt_path=self.folder.last if self.checkpoint_io.resumed else None
+        )
 
     def _report(self, status: str, **details: Any) -> Result:
-        returns = self.monitor.returns
+        returns, rows = self.callbacks.evaluation.returns, self.callbacks.table.rows
+        evaluated = next((row for row in reversed(rows) if "eval/score" in row), {})
         result = {
             "status": status,
             "env_steps": self.algorithm.env_steps,
             "return_mean": statistics.fmean(returns) if returns else None,
             "return_std": statistics.pstdev(returns) if returns else None,
             "returns": returns,
-            "seconds": round(self.monitor.seconds, 2),
+            "seconds": round(self.callbacks.clock.seconds, 2),
+            "metrics": {
+                name: value for name, value in evaluated.items() if name.startswith("eval/")
+            },
             **details,
         }
         measure = self.algorithm.pieces.measure
@@ -174,23 +208,3 @@ class Run:
             result["score"], result["score_error"] = score_of(measure, returns)
         self.folder.write_result(result)
         return result
-
-
-def _trainer(monitor: Monitor, accelerator: str, settings: Settings) -> Trainer:
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    # Advice for supervised learning, which does not apply.
-    for message in (".*no optimizer", "GPU available but not used", ".*LeafSpec"):
-        warnings.filterwarnings("ignore", message)
-    devices = settings.trainer.devices
-    return Trainer(
-        accelerator=accelerator,
-        devices=1 if accelerator == "cpu" or devices == 1 else list(devices),
-        callbacks=[monitor],
-        plugins=[AtomicCheckpointIO()],
-        max_epochs=-1,
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    )

@@ -42,6 +42,11 @@ def adopt_shape(config: Config, typed: Collection[str]) -> None:
     if config["actor"]["name"] == "stochastic" and "squash" in theirs["exploration"]:
         is_bounded = theirs["exploration"]["squash"] or theirs["actor"]["name"] == "deterministic"
         wanted["exploration", "squash"] = is_bounded or config["exploration"].get("squash")
+    for group in ("actor", "critic"):
+        body, ours = (theirs.get(group) or {}).get("body"), config.get(group) or {}
+        is_resized = {f"{group}.hidden", f"{group}.activation"}.intersection(typed)
+        if body and "hidden" in ours and not is_resized:
+            ours.setdefault("body", body)
     defaults = _defaults_for(config)
     for (group, key), value in wanted.items():
         if key in (config.get(group) or {}) and f"{group}.{key}" not in typed:

@@ -37,9 +37,7 @@ def conclude(study: optuna.Study, search: SearchSettings, folder: Path) -> None:
     command = _write_winner(best, search, folder)
     _plot(study, folder)
     scores = ", ".join(f"{score:.6g}" for score in best.user_attrs["scores"])
-    print(
-        f"Best: trial {best.number}, {search.objective} return {best.value:.6g} (by seed: {scores})"
-    )
+    print(f"Best: trial {best.number}, {search.label} {best.value:.6g} (by seed: {scores})")
     print(*(f"  {override}" for override in best.user_attrs["overrides"]), sep="\n")
     url = "STORAGE_URL" if search.storage else shlex.quote(storage_url(search, folder))
     print(f"Plots are in {folder}. To browse the study: optuna-dashboard {url}")
@@ -57,7 +55,7 @@ def _write_winner(best: FrozenTrial, search: SearchSettings, folder: Path) -> st
     config = min(configs, key=lambda each: each["seed"])
     if "run_id" in config["logger"]:  # a replay is a run of its own
         config["logger"] |= {"run_id": None, "group": None}
-    comment = f"Trial {best.number}: {search.objective} return {best.value:.6g}."
+    comment = f"Trial {best.number}: {search.label} {best.value:.6g}."
     words = write_whole_config(config, folder / "best.yaml", comment)
     if ":" in config["env"]["id"]:
         words.append(f"env.id={config['env']['id']}")  # typed, so that it needs no listing

@@ -79,6 +79,10 @@ class ResumableSweeper(OptunaSweeperImpl):
             run = Run(
                 config, RunFolder(self.folder), list(map(key_of, self.space.fixed)), (), stack
             )
+        if run.settings.stop.minutes:
+            raise SettingError(
+                "stop.minutes would leave trials unfinished. Use search.max_seconds."
+            )
         self.actions, self.example = run.algorithm.spec.action_kind, config
         return run.settings.threads
 

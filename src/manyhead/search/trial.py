@@ -1,5 +1,6 @@
 """One trial's job: train each seed, report along the way, and tell the study how it ended."""
 
+import json
 import statistics
 import sys
 import traceback
@@ -7,6 +8,7 @@ from collections.abc import Collection
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import optuna
 from filelock import FileLock
@@ -17,7 +19,7 @@ from manyhead.config.settings import settle
 from manyhead.config.validation import checked
 from manyhead.run.resuming import resume
 from manyhead.run.tails import episodes_for
-from manyhead.run.training import train
+from manyhead.run.training import Result, train
 from manyhead.search.settings import SearchSettings
 from manyhead.search.study import fail, open_study, running_trial
 from manyhead.storage.folder import RunFolder
@@ -63,14 +65,14 @@ def _run_seeds(
         periods = -(-settings.steps // period)
         step = index * periods + min(int(row["env_steps"]) // period, periods) - 1
         if step not in trial.study.get_trials(deepcopy=False)[trial.number].intermediate_values:
-            trial.report(search.score(returns), max(step, 0))
+            trial.report(search.score(returns, row), max(step, 0))
         return trial.should_prune()
 
     for index in range(search.seeds):
         seed, listeners = settings.seed + index, [partial(is_weak, index)]
         path = folder / f"seed_{seed}"
         if RunFolder(path).holds_a_run():
-            result = resume(path, [f"env.id='{config['env']['id']}'"], listeners, quiet=True)
+            result = _result_of(path, config, listeners)
         else:
             result = train(deepcopy(config) | {"seed": seed}, path, typed, listeners, quiet=True)
         if result["status"] == "interrupted":
@@ -78,6 +80,15 @@ def _run_seeds(
         if result["status"] == "pruned":
             trial.study.tell(trial, state=TrialState.PRUNED)
             return
-        scores.append(search.score(result["returns"]))
+        scores.append(search.score(result["returns"], result["metrics"]))
     trial.set_user_attr("scores", scores)
     trial.study.tell(trial, statistics.fmean(scores))
+
+
+def _result_of(path: Path, config: Config, listeners: Any) -> Result:
+    """Of a seed that was begun before. One that a callback has finished early is not trained on."""
+    if RunFolder(path).result.exists():
+        result = json.loads(RunFolder(path).result.read_bytes())
+        if result["status"] == "finished" and "metrics" in result:
+            return result
+    return resume(path, [f"env.id='{config['env']['id']}'"], listeners, quiet=True)

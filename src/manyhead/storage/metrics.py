@@ -2,37 +2,15 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from manyhead.envs.env import Episode
+from manyhead.algos.lightning.metrics import Row
 from manyhead.files import replacing, writing
 
-Row = dict[str, float]
 # Given each row, with its evaluation's returns if it has one. True ends the run as pruned.
 Listener = Callable[[Row, list[float]], bool | None]
-
-
-class EpisodeMeans:
-    """Running means of return, length and the numbers in `info`."""
-
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
-        self.sums: dict[str, list[float]] = {}  # total and count
-        self.add(episodes)
-
-    def add(self, episodes: Iterable[Episode]) -> None:
-        for episode in episodes:
-            numbers = {"return_mean": episode.total_reward, "length_mean": episode.length}
-            for name, value in (
-                numbers | {f"info/{k}": v for k, v in episode.info.items()}
-            ).items():
-                entry = self.sums.setdefault(name, [0.0, 0])
-                entry[0] += value
-                entry[1] += 1
-
-    def row(self, prefix: str) -> Row:
-        return {f"{prefix}/{name}": total / count for name, (total, count) in self.sums.items()}
 
 
 class MetricsTable:

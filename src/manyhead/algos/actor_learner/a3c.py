@@ -24,6 +24,8 @@ class A3C(A2C):
     prefetches = False  # a worker waits to be refreshed with its own gradient applied
     shared = ("policy", "estimator.critic", "estimator.scaler")
 
+    joints = ("collector",)
+
     def work(self) -> Work:
         work = super().work()
         batch, rows = work.data, work.data.rows()

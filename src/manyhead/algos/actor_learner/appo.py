@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from manyhead.algos.actor_learner.impala import BEHAVIOUR, IMPALA, RATIO
-from manyhead.algos.algorithm import Workload, algorithm
+from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.rollout import Rollout
+from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.pieces.policy import Policy
 from manyhead.ranges import Count, Positive

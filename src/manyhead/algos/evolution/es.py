@@ -5,7 +5,6 @@ from torch.nn.utils import parameters_to_vector
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.evolution.population import Population
-from manyhead.optim.adam import Adam
 from manyhead.ranges import NonNegative
 
 
@@ -16,7 +15,7 @@ class ES(Population):
 
     def build(self) -> None:
         super().build()
-        self.optimizer = Adam(self.weights.values(), self.learning_rate)
+        self.optimizer = self.make_optimizer(self.weights.values())
 
     def move(self, noise: Tensor, returns: Tensor) -> None:
         plus, minus = centred_ranks(returns)

@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from torch.func import functional_call, vmap
 from torch.nn.utils import parameters_to_vector
 
-from manyhead.algos.algorithm import Algorithm, Workload, algorithm
+from manyhead.algos.algorithm import Algorithm, algorithm
+from manyhead.algos.task import Workload
 from manyhead.batch import Tensors, map_values
+from manyhead.collect.distributed.pool import WorkerPool
 from manyhead.collect.group import State, Work
 from manyhead.collect.local import tensors
 from manyhead.errors import SettingError
@@ -40,6 +42,12 @@ class Population(Algorithm):
 
     learning_rate: Positive
     noise_std: Positive
+
+    joints = ()
+
+    @property
+    def settings_are_copied(self) -> bool:
+        return isinstance(self.team, WorkerPool) and self.task.role is None
 
     def build(self) -> None:
         if self.task.env.count % 2:

@@ -11,7 +11,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from manyhead.algos.algorithm import Algorithm, Workload, algorithm
+from manyhead.algos.algorithm import Algorithm, algorithm
+from manyhead.algos.task import Workload
 from manyhead.batch import Tensors
 from manyhead.buffers.rows import RowStore
 from manyhead.collect.evaluation import Evaluation, Evaluator
@@ -22,7 +23,6 @@ from manyhead.envs.env import Env, Episode
 from manyhead.envs.games.game import Position, Rules
 from manyhead.envs.games.solo import rules_of
 from manyhead.ops.distributions import masked
-from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import Policy
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, PositiveFraction, Whole
 from manyhead.streams import derive_seed
@@ -61,6 +61,8 @@ class AlphaZero(Algorithm):
 
     tolerates_lag = True
 
+    joints = ()
+
     def build(self) -> None:
         self.rules = rules_of(self.task.env)
         search = search_for(vars(self), self.policy, self.rules, np.random.default_rng(0))
@@ -69,7 +71,7 @@ class AlphaZero(Algorithm):
         self.recent_returns = nn.Buffer(torch.full((RANKED_AMONG,), -torch.inf))
         self.worst_return = nn.Buffer(torch.tensor(torch.inf))
         weights = self.search.guide.parameters()
-        self.optimizer = Adam(weights, self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(weights, self.gradient_clip)
         self.update = self.graph(self.step)
 
     @classmethod
@@ -145,7 +147,7 @@ class AlphaZero(Algorithm):
 
     def step(self, rows: Tensors) -> tuple[Tensors]:
         guide, moves = self.search.guide, rows["moves"].long()
-        logits, value = guide.judge(guide.reader.forward(self.policy.view(_obs_in(rows), {}))[0])
+        logits, value = guide.judge(guide.reader(self.policy.view(_obs_in(rows), {}))[0])
         log_priors = masked(logits.gather(1, moves.clamp(min=0)), moves >= 0).log_softmax(-1)
         policy_loss = -(rows["shares"] * log_priors).sum(-1).mean()
         value_loss = (value - rows["outcome"]).square().mean()

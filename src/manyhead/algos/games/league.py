@@ -8,9 +8,10 @@ import torch
 from numpy.random import Generator
 from torch import nn
 
-from manyhead.algos.algorithm import Exhibit, Workload, algorithm
+from manyhead.algos.algorithm import Exhibit, algorithm
 from manyhead.algos.games.league_agent import LeagueAgent
 from manyhead.algos.games.roster import Roster, ratings
+from manyhead.algos.task import Workload
 from manyhead.batch import Tensors
 from manyhead.collect.group import Work
 from manyhead.collect.matches import Match, Player, fresh_generator, play

@@ -21,6 +21,12 @@ class LeagueAgent(APPO):
 
     needs_workers = False
 
+    joints = ()
+
+    @property
+    def settings_are_copied(self) -> bool:
+        return True
+
     def build(self) -> None:
         super().build()
         self.player: Player = policy_player(self.policy)

@@ -1,7 +1,7 @@
 """An ensemble of models of one step, all run as one batch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
@@ -11,6 +11,7 @@ from torch.nn.functional import silu
 from manyhead.batch import Tensors
 from manyhead.nets.moments import Normalizer
 from manyhead.optim.adam import Adam
+from manyhead.optim.optimizer import Optimizer
 
 VALIDATE_EVERY = 5  # a fifth of the rows is never trained on
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -19,7 +20,13 @@ GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 class Dynamics(nn.Module):
     """From inputs [K, R, ·] to outputs [K, R, ·]. Inside, both are standardised."""
 
-    def __init__(self, count: int, sizes: Sequence[int], rate: float) -> None:
+    def __init__(
+        self,
+        count: int,
+        sizes: Sequence[int],
+        rate: float,
+        optimizer: Callable[..., Optimizer] = Adam,
+    ) -> None:
         super().__init__()
         self.count = count
         self.weights = nn.ParameterList(
@@ -28,14 +35,14 @@ class Dynamics(nn.Module):
         )
         self.biases = nn.ParameterList(torch.zeros(count, 1, outputs) for outputs in sizes[1:])
         self.inputs, self.outputs = Normalizer((sizes[0],)), Normalizer((sizes[-1],))
-        self.optimizer = Adam(self.parameters(), rate)
+        self.optimizer = optimizer(self.parameters(), rate)
 
     def note(self, inputs: Tensor, outputs: Tensor) -> None:
         for normalizer, rows in ((self.inputs, inputs), (self.outputs, outputs)):
             normalizer.update(rows, torch.ones_like(rows[:, 0]))
 
     def _standard(self, inputs: Tensor) -> Tensor:
-        rows = self.inputs.forward(inputs)
+        rows = self.inputs(inputs)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             rows = torch.baddbmm(bias, silu(rows) if layer else rows, weight)
         return rows

@@ -140,4 +140,4 @@ class FamilyCollector(LocalCollector):
 
     def _act(self, mode: Mode, obs: Tensors, first: Tensor, state: Tensors) -> tuple[Value, ...]:
         action, extras = self.family.act(self.weights, obs, mode)
-        return action, self.actuator["codec"].forward(action), extras, {}
+        return action, self.actuator["codec"](action), extras, {}

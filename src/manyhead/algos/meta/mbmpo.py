@@ -6,10 +6,11 @@ from copy import deepcopy
 import torch
 from torch import Tensor
 
-from manyhead.algos.algorithm import Workload, algorithm
+from manyhead.algos.algorithm import algorithm
 from manyhead.algos.meta.dynamics import VALIDATE_EVERY, Dynamics
 from manyhead.algos.meta.family import Weights
 from manyhead.algos.meta.meta_learner import MetaLearner
+from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.buffers.rows import RowStore
 from manyhead.collect.group import Work
@@ -48,7 +49,9 @@ class MBMPO(MetaLearner):
         size, actions = sum(self.sizes), self.spec.continuous_size + sum(self.spec.choices)
         # Outputs: the observation's change, the reward, and whether the episode ends.
         layers = [size + actions, *self.model_hidden, size + 2]
-        self.dynamics = Dynamics(self.model_count, layers, self.model_learning_rate)
+        self.dynamics = Dynamics(
+            self.model_count, layers, self.model_learning_rate, self.pieces.optimizer
+        )
         self.store = RowStore(self.capacity)
         self.reward_function = self.task.env.backend.offered("reward_function")
         self.codec = deepcopy(self.task.env.codec)
@@ -115,7 +118,7 @@ class MBMPO(MetaLearner):
     def _paid(self, obs: Tensors, action: Tensor, later: Tensors, predicted: Tensor) -> Tensor:
         if self.reward_function is None:
             return predicted
-        seen, taken = self.spec.observations, nest(self.spec.actions, self.codec.forward(action))
+        seen, taken = self.spec.observations, nest(self.spec.actions, self.codec(action))
         reward = torch.as_tensor(self.reward_function(nest(seen, obs), taken, nest(seen, later)))
         if reward.shape != predicted.shape:
             raise EnvError(

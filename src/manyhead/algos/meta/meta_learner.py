@@ -12,7 +12,6 @@ from manyhead.algos.meta.family import Experience, Family, FamilyCollector, Weig
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.actions import require_bounds
 from manyhead.ops.distributions import overshoot
-from manyhead.optim.adam import Adam
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, Whole
 from manyhead.streams import derive_seed
 
@@ -34,13 +33,15 @@ class MetaLearner(Algorithm):
 
     collector: FamilyCollector = field(init=False)
 
+    joints = ()
+
     def build(self) -> None:
         if self.bounds_coeff:
             require_bounds(self.spec, "algo.bounds_coeff")
         family = Family(self.policy)
         self.collector = FamilyCollector(self.task.env, family, derive_seed(self.task.seed, "env"))
         self.graphs.clear()
-        self.optimizer = Adam(self.policy.parameters(), self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.policy.parameters(), self.gradient_clip)
 
     @property
     def family(self) -> Family:

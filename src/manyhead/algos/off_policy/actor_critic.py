@@ -1,4 +1,4 @@
-"""What SAC and TD3 share: an ensemble of critics, its target, and an actor that climbs it."""
+"""What SAC and TD3 share: an ensemble of critics, its target, and an actor that maximises it."""
 
 import torch
 from torch import Tensor
@@ -10,7 +10,6 @@ from manyhead.batch import Tensors
 from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
 from manyhead.ops.quantiles import Returns
-from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.pieces.ensemble import Ensemble, TruncatedEnsemble
 from manyhead.ranges import Count, Positive, Whole
@@ -33,16 +32,17 @@ class ActorCritic(OffPolicy):
             else Ensemble(critics, self.pieces.measure)
         )
         with torch.enable_grad():
-            example = critics[0].forward(torch.zeros(2, critics[0].input_width))
+            example = critics[0](torch.zeros(2, critics[0].input_width))
             has_slope = self.pieces.measure.value(example, {}).requires_grad
         if self.spec.continuous_size and not has_slope:
             raise SettingError(
-                "This measure of this critic has no slope for the actor to climb. "
+                "With this critic, the measure has no gradient, so the actor cannot optimise it. "
                 "Use critic=quantile, or measure=cvar."
             )
         self.target_critics = self.target_of(self.critics)
-        rate = self.critic_learning_rate or self.learning_rate
-        self.critic_optimizer = Adam(self.critics.parameters(), rate, self.gradient_clip)
+        self.critic_optimizer = self.make_optimizer(
+            self.critics.parameters(), self.gradient_clip, rate="critic_learning_rate"
+        )
 
     def actor_weights(self) -> list[Tensor]:
         """The noise stays free, so that SAC can bring it to its target entropy meanwhile."""
@@ -61,12 +61,12 @@ class ActorCritic(OffPolicy):
             self.critics.critics[0],
         )
         view, seen = self.present(actor.reader)
-        action = exploration.action(exploration.best(actor.forward(seen, view)))
+        action = exploration.action(exploration.best(actor(seen, view)))
         _, inputs = self.present(critic.reader)
         if self.spec.continuous_size:
-            atoms = critic.forward(torch.cat([inputs, action], -1)).equally_likely()
+            atoms = critic(torch.cat([inputs, action], -1)).equally_likely()
         else:
-            atoms = chosen(critic.forward(inputs).equally_likely(), action)
+            atoms = chosen(critic(inputs).equally_likely(), action)
         return self.in_reward_units(atoms)
 
     def critic_losses(

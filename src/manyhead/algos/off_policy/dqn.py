@@ -12,7 +12,6 @@ from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import masked
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import rescale, unrescale
-from manyhead.optim.adam import Adam
 from manyhead.pieces.actors import GreedyActor
 from manyhead.pieces.critics import Critic, chosen
 from manyhead.ranges import Positive
@@ -34,7 +33,7 @@ class DQN(OffPolicy):
         super().build()
         self.target = self.target_of(self.critic)
         weights = self.critic.parameters()
-        self.optimizer = Adam(weights, self.learning_rate, self.gradient_clip, self.adam_epsilon)
+        self.optimizer = self.make_optimizer(weights, self.gradient_clip, self.adam_epsilon)
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:
@@ -57,7 +56,7 @@ class DQN(OffPolicy):
         embedding = steps.after(self.target.reader, acted=True)
         future = self.target.future(embedding)
         if self.double_q:
-            judged = self.critic.forward(steps.after(self.critic.reader, acted=True))
+            judged = self.critic(steps.after(self.critic.reader, acted=True))
         else:
             judged = self.target.for_choosing(embedding, future)
         values = self.pieces.measure.value(judged, steps.next_view)
@@ -71,6 +70,6 @@ class DQN(OffPolicy):
 
     def predicted_returns(self) -> Tensor:
         view, embedding = self.present(self.critic.reader)
-        best = self.policy.actor.forward(embedding, view).scores.argmax(-1)
-        atoms = chosen(self.critic.forward(embedding).equally_likely(), best)
+        best = self.policy.actor(embedding, view).scores.argmax(-1)
+        atoms = chosen(self.critic(embedding).equally_likely(), best)
         return self.in_reward_units(unrescale(atoms) if self.value_rescaling else atoms)

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from manyhead.algos.algorithm import Algorithm, Workload, algorithm
+from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
-from manyhead.batch import PREVIOUS_REWARD, Batch, Tensors, map_values
+from manyhead.algos.task import Workload
+from manyhead.batch import PREVIOUS_REWARD, SIGNAL, Batch, Tensors, map_values
 from manyhead.buffers.replay import Replay, Window
 from manyhead.buffers.ring import Columns
 from manyhead.errors import SettingError
@@ -45,11 +46,14 @@ class OffPolicy(Algorithm):
 
     tolerates_lag = True
 
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "replayed")
+
     def build(self) -> None:
         state = self.policy.initial(1)
         extras: Columns = {
             k: (state[k].shape[1:], state[k].dtype) for k in (MEMORY, RISK) if k in state
         }
+        extras |= {SIGNAL + name: ((), torch.float32) for name in self.env.signals}
         self.window = Window(self.gamma, self.n_step)
         if MEMORY in state:
             net = self.pieces.net
@@ -98,6 +102,8 @@ class OffPolicy(Algorithm):
     def replayed(self, *window: Tensors) -> Replayed:
         kind = ReplayedSequences if self.window.is_recurrent else Replayed
         obs, later, data = window
+        for extension in self.extensions.values():
+            obs, later, data = extension.replayed(obs, later, data)
         if self.reward_range is not None:
             data = data | {"reward": data["reward"] * self.reward_range.gain}
         if PREVIOUS_REWARD in data:
@@ -153,6 +159,8 @@ class OffPolicy(Algorithm):
 
     def as_stored(self, batch: Batch) -> Batch:
         # The environment saw the action within its bounds; a choice's index has none.
+        for name in batch.signals.keys() - self.env.signals:
+            raise SettingError(f"Replay keeps only signals from `info`, and '{name}' is not one.")
         action, size = batch.action.clone(), self.spec.continuous_size
         action[..., :size].clamp_(-1, 1)
         if self.reward_range is not None:

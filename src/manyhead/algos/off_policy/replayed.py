@@ -30,11 +30,11 @@ class Replayed:
 
     def now(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         """Each step's embedding. `acted`: the reader is the actor's, whose memory was stored."""
-        return reader.forward(self.view)[0]
+        return reader(self.view)[0]
 
     def after(self, reader: FeatureExtractor, acted: bool) -> Tensor:
         """The embedding of each step's n-th successor."""
-        return reader.forward(self.next_view)[0]
+        return reader(self.next_view)[0]
 
     def backup(self, future: Returns) -> Returns:
         """The n-step reward, plus the discounted `future` [R, K]."""
@@ -76,11 +76,11 @@ class ReplayedSequences(Replayed):
         if self.window.burn_in:
             with torch.no_grad():
                 view = map_values(lambda rows: rows[self.warming], self.whole)
-                memory = reader.forward(view, memory, first[self.warming])[1][-self.count :]
-        return reader.forward(self.view, memory, first[self.learned])[0]
+                memory = reader(view, memory, first[self.warming])[1][-self.count :]
+        return reader(self.view, memory, first[self.learned])[0]
 
     def after(self, reader: FeatureExtractor, acted: bool) -> Tensor:
-        embedding, _ = reader.forward(self.whole, self._start(reader, acted), self.data["first"])
+        embedding, _ = reader(self.whole, self._start(reader, acted), self.data["first"])
         return embedding[self.data["successor"]]
 
     def priorities(self, errors: Tensor, max_share: float) -> Tensor:

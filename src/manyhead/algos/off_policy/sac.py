@@ -1,7 +1,7 @@
 """Soft actor-critic (Haarnoja et al. 2018; for discrete actions, Christodoulou 2019)."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph
-from manyhead.ops.distributions import Normal
+from manyhead.ops.distributions import Distribution
 from manyhead.ops.quantiles import Returns
 from manyhead.optim.adam import Adam
 from manyhead.ranges import NonNegative, Positive
@@ -37,18 +37,19 @@ class SAC(ActorCritic):
     entropy_learning_rate: Positive | None  # null follows learning_rate
     target_entropy: float | Literal["auto"]
 
+    joints: ClassVar[tuple[str, ...]] = (*ActorCritic.joints, "actor_loss")
+
     def build(self) -> None:
         super().build()
         if self.spec.continuous_size and not self.policy.exploration.squash:
             raise SettingError("SAC needs exploration.squash=true to keep actions within bounds.")
         if self.learn_entropy_coeff and not self.entropy_coeff:
             raise SettingError("algo.entropy_coeff must be above 0 to be learned.")
-        self.actor_optimizer = Adam(
-            self.policy.parameters(), self.learning_rate, self.gradient_clip
-        )
+        self.actor_optimizer = self.make_optimizer(self.policy.parameters(), self.gradient_clip)
         self.log_alpha_change = nn.Parameter(torch.zeros(()))
-        rate = self.entropy_learning_rate or self.learning_rate
-        self.alpha_optimizer = Adam([self.log_alpha_change], rate)
+        self.alpha_optimizer = self.make_optimizer(
+            [self.log_alpha_change], rate="entropy_learning_rate", kind=Adam
+        )
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:
@@ -61,16 +62,20 @@ class SAC(ActorCritic):
     def step(self, steps: Replayed) -> Update:
         alpha = self.alpha
         metrics, priority, embeddings = self.fit_critics(steps, self.targets(steps, alpha))
-        move = self.propose(steps.now(self.policy.actor.reader, acted=True), steps.view)
+        policy = self.distribution_at(steps.now(self.policy.actor.reader, acted=True), steps.view)
+        move, added = (
+            self.propose_from(policy),
+            self.extension_losses(policy, steps.view, steps.data),
+        )
         values = self.critics.value(embeddings, move.action, steps.view)
         value = (values if move.probs is None else values * move.probs).sum(-1)
         actor_loss = -steps.mean(value + alpha * move.entropy)  # eq. 7
-        self.actor_optimizer.minimize(actor_loss)
+        self.actor_optimizer.minimize(sum(added.values(), actor_loss))
         if self.learn_entropy_coeff:
             excess = steps.mean(move.entropy.detach() - self.wanted_entropy(steps.view))
             self.alpha_optimizer.minimize(self.log_alpha_change * excess)  # eq. 18
         logged = {"actor_loss": actor_loss, "entropy": steps.mean(move.entropy), "alpha": alpha}
-        return metrics | logged, priority
+        return metrics | logged | added, priority
 
     @torch.no_grad()
     def targets(self, steps: Replayed, alpha: Tensor) -> Returns:
@@ -81,11 +86,15 @@ class SAC(ActorCritic):
             future._replace(atoms=future.atoms + alpha * move.entropy.unsqueeze(-1))
         )
 
+    def distribution_at(self, embedding: Tensor, view: Tensors) -> Distribution:
+        return self.policy.exploration.distribution(self.policy.actor(embedding, view))
+
     def propose(self, embedding: Tensor, view: Tensors) -> Proposal:
-        distribution = self.policy.exploration.distribution(
-            self.policy.actor.forward(embedding, view)
-        )
-        if isinstance(distribution, Normal):
+        return self.propose_from(self.distribution_at(embedding, view))
+
+    def propose_from(self, distribution: Any) -> Proposal:
+        """A distribution of continuous actions must have `rsample`."""
+        if self.spec.continuous_size:
             sample = distribution.rsample()
             return Proposal(sample.tanh(), None, -distribution.log_prob(sample))
         return Proposal(None, distribution.parameters()["log_probs"].exp(), distribution.entropy())

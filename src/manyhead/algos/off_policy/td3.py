@@ -11,7 +11,6 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph
 from manyhead.ops.quantiles import Returns
-from manyhead.optim.adam import Adam
 from manyhead.ranges import Count, NonNegative
 
 
@@ -27,7 +26,7 @@ class TD3(ActorCritic):
             raise SettingError("exploration.squash must be false: a deterministic actor squashes.")
         self.target_actor = self.target_of(self.policy.actor)
         weights = self.policy.actor.parameters()
-        self.actor_optimizer = Adam(weights, self.learning_rate, self.gradient_clip)
+        self.actor_optimizer = self.make_optimizer(weights, self.gradient_clip)
         self.with_actor = self.replay_graph(partial(self.step, moves_actor=True))
         self.without_actor = self.replay_graph(partial(self.step, moves_actor=False))
 
@@ -39,7 +38,7 @@ class TD3(ActorCritic):
         metrics, priority, embeddings = self.fit_critics(steps, self.targets(steps))
         if moves_actor:
             actor = self.policy.actor
-            action = actor.forward(steps.now(actor.reader, acted=True), steps.view).mean
+            action = actor(steps.now(actor.reader, acted=True), steps.view).mean
             value = self.critics.first_value(embeddings, action, steps.view)
             metrics["actor_loss"] = -steps.mean(value.squeeze(-1))
             self.actor_optimizer.minimize(metrics["actor_loss"])
@@ -48,7 +47,7 @@ class TD3(ActorCritic):
     @torch.no_grad()
     def targets(self, steps: Replayed) -> Returns:
         actor = self.target_actor
-        action = actor.forward(steps.after(actor.reader, acted=True), steps.next_view).mean
+        action = actor(steps.after(actor.reader, acted=True), steps.next_view).mean
         noise = self.target_noise * torch.randn_like(action)  # eq. 14
         action = (action + noise.clamp(-self.target_noise_clip, self.target_noise_clip)).clamp(
             -1, 1

@@ -8,7 +8,6 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.offline import Offline
 from manyhead.envs.actions import require_bounds
 from manyhead.graphs.graph import Graph
-from manyhead.optim.adam import Adam
 
 
 @algorithm
@@ -24,7 +23,7 @@ class BC(Offline):
     def build(self) -> None:
         require_bounds(self.spec, "Learning from logs")
         super().build()
-        self.optimizer = Adam(self.policy.parameters(), self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.policy.parameters(), self.gradient_clip)
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:

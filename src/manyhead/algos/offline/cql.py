@@ -33,7 +33,9 @@ class CQL(Offline, SAC):
     def build(self) -> None:
         super().build()
         self.log_factor = nn.Parameter(torch.zeros(()))
-        self.factor_optimizer = Adam([self.log_factor], self.critic_optimizer.first_rate)
+        self.factor_optimizer = self.make_optimizer(
+            [self.log_factor], rate="critic_learning_rate", kind=Adam
+        )
         self.cloning_update = self.replay_graph(self.clone)
 
     def next_update(self) -> Graph:
@@ -89,9 +91,7 @@ class CQL(Offline, SAC):
         actions = [2 * torch.rand(shape, device=self.device) - 1]
         densities = [actions[0].new_full(shape[:2], -shape[2] * math.log(2))]
         for read, view in ((steps.now, steps.view), (steps.after, steps.next_view)):
-            policy = self.policy.exploration.distribution(
-                actor.forward(read(actor.reader, True), view)
-            )
+            policy = self.policy.exploration.distribution(actor(read(actor.reader, True), view))
             assert isinstance(policy, Normal)
             samples = policy.mean + policy.log_std.exp() * torch.randn_like(actions[0])
             actions.append(samples.tanh())

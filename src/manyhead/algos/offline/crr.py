@@ -1,6 +1,6 @@
 """Critic-regularised regression (Wang et al. 2020)."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -11,9 +11,7 @@ from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.algos.offline.offline import Offline
 from manyhead.graphs.graph import Graph
-from manyhead.ops.distributions import Distribution, Normal
 from manyhead.ops.quantiles import Returns
-from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.ranges import Count, Positive
 
@@ -31,7 +29,7 @@ class CRR(Offline, ActorCritic):
     def build(self) -> None:
         super().build()
         self.target_actor = self.target_of(self.policy.actor)
-        self.optimizer = Adam(self.policy.parameters(), self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.policy.parameters(), self.gradient_clip)
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:
@@ -52,8 +50,8 @@ class CRR(Offline, ActorCritic):
         return (advantage / self.temperature).exp().clamp(max=self.max_weight)
 
     @torch.no_grad()
-    def advantage(self, steps: Replayed, embeddings: list[Tensor], policy: Distribution) -> Tensor:
-        if isinstance(policy, Normal):
+    def advantage(self, steps: Replayed, embeddings: list[Tensor], policy: Any) -> Tensor:
+        if self.spec.continuous_size:
             drawn = (self.bounded(policy.rsample()) for _ in range(self.action_samples))
             values = [self.critics.value(embeddings, a, steps.view) for a in (steps.action, *drawn)]
             logged, others = values[0].squeeze(-1), torch.cat(values[1:], -1)
@@ -74,9 +72,9 @@ class CRR(Offline, ActorCritic):
     @torch.no_grad()
     def targets(self, steps: Replayed) -> Returns:
         embedding = steps.after(self.target_actor.reader, acted=True)
-        preference = self.target_actor.forward(embedding, steps.next_view)
-        policy = self.policy.exploration.distribution(preference)
-        if isinstance(policy, Normal):
+        preference = self.target_actor(embedding, steps.next_view)
+        policy: Any = self.policy.exploration.distribution(preference)
+        if self.spec.continuous_size:
             return steps.backup(self.future(steps, self.bounded(policy.rsample())).mixture(None))
         return steps.backup(
             self.future(steps, None).mixture(policy.parameters()["log_probs"].exp())

@@ -62,7 +62,7 @@ class DecisionTransformer(BC):
 
     def step(self, steps: Replayed) -> Update:
         embedding, acted = self.embeddings(steps)
-        preference, size = self.actor.forward(embedding, steps.view), self.spec.continuous_size
+        preference, size = self.actor(embedding, steps.view), self.spec.continuous_size
         losses = (preference.mean - steps.action[:, :size]).square().sum(-1)
         if self.spec.choices:
             choices = Choices(preference.scores, self.spec.choices)

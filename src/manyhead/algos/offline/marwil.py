@@ -13,7 +13,6 @@ from manyhead.algos.offline.bc import BC
 from manyhead.batch import Batch, Tensors
 from manyhead.ops.quantiles import Returns
 from manyhead.ops.returns import backward_sum, discounted_returns
-from manyhead.optim.adam import Adam
 from manyhead.ranges import Fraction, NonNegative, Positive
 
 SPREAD_RATE = 0.01
@@ -48,13 +47,13 @@ class MARWIL(BC):
     def build(self) -> None:
         super().build()
         self.critic = self.pieces.make_critic(self.spec)
-        self.critic_optimizer = Adam(self.critic.parameters(), self.learning_rate)
+        self.critic_optimizer = self.make_optimizer(self.critic.parameters())
         self.spread = nn.Buffer(torch.ones(()))  # c²
 
     def improve(self) -> Tensors:
         with torch.no_grad():
             view = self.policy.view({k: v.to(self.device) for k, v in self.endings.items()}, {})
-            values = self.critic.forward(self.critic.reader.forward(view)[0]).mean()
+            values = self.critic(self.critic.reader(view)[0]).mean()
             self.ending_values.copy_(values.squeeze(-1))
         return super().improve()
 

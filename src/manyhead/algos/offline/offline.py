@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from torch import Tensor
 
-from manyhead.algos.algorithm import Workload, algorithm
+from manyhead.algos.algorithm import algorithm
 from manyhead.algos.off_policy.off_policy import OffPolicy
 from manyhead.algos.off_policy.replayed import Replayed
+from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.buffers.logged import LoggedReplay
 from manyhead.buffers.replay import Replay
@@ -25,9 +26,13 @@ class Offline(OffPolicy):
     warmup_actions: Literal["policy"] = field(init=False, default="policy")
     priority_max_share: float = field(init=False, default=0.0)
 
+    joints: ClassVar[tuple[str, ...]] = ("replayed",)
+
     def make_replay(self, extras: Columns) -> Replay:
         if self.task.logs is None:
             raise SettingError("This algorithm needs dataset=MINARI_ID.")
+        if self.env.signals:
+            raise SettingError(f"Logged episodes do not carry the signal '{self.env.signals[0]}'.")
         episodes = self.task.logs(self.spec)
         for rows in (episode.rows() for episode in episodes):
             self.policy.observer.update(rows.obs, rows.valid)
@@ -49,9 +54,7 @@ class Offline(OffPolicy):
 
     def distribution(self, steps: Replayed) -> Distribution:
         embedding = steps.now(self.policy.actor.reader, acted=True)
-        return self.policy.exploration.distribution(
-            self.policy.actor.forward(embedding, steps.view)
-        )
+        return self.policy.exploration.distribution(self.policy.actor(embedding, steps.view))
 
     def likelihood(self, distribution: Distribution, steps: Replayed) -> Tensor:
         """log π of each logged action."""

@@ -9,7 +9,6 @@ from manyhead.algos.on_policy.estimator import Advantage, Estimator, explained_v
 from manyhead.algos.on_policy.rollout import Rollout, observing
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.ops.returns import standardize, valid_weights
-from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Fraction, NonNegative, Positive
 
@@ -32,6 +31,8 @@ class A2C(Algorithm):
 
     estimator_type: ClassVar[type[Estimator]] = Estimator
 
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "actor_loss")
+
     def build(self) -> None:
         self.estimator = self.estimator_type(
             self.pieces.make_critic(self.spec),
@@ -42,7 +43,7 @@ class A2C(Algorithm):
             self.advantage,
             self.scale_rewards,
         )
-        self.optimizer = Adam(self.parameters(), self.learning_rate, self.gradient_clip, 1e-5)
+        self.optimizer = self.make_optimizer(self.parameters(), self.gradient_clip, 1e-5)
         self.update = self.graph(self.step)
 
     def learn(self, batch: Batch) -> Tensors:
@@ -57,7 +58,7 @@ class A2C(Algorithm):
         return list(self.policy.parameters())
 
     def estimate(self, batch: Batch) -> Tensors:
-        columns = self.estimator.forward(batch, self.policy, self.first_copy)
+        columns = self.estimator(batch, self.policy, self.first_copy)
         if self.normalize_advantage:
             columns["advantage"] = standardize(columns["advantage"], valid_weights(batch.valid))
         return columns
@@ -79,16 +80,18 @@ class A2C(Algorithm):
             "value_loss": self.estimator.loss(view, data)[0],
             "entropy": distribution.entropy(),
         }
-        return map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+        means = map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+        return means | self.extension_losses(distribution, view, data)
 
     def policy_loss(self, log_prob: Tensor, data: Tensors) -> Tensor:
         return -log_prob * data["advantage"]
 
     def predicted_returns(self) -> Tensor:
         critic = self.estimator.critic
-        atoms = critic.forward(self.present(critic.reader)[1]).equally_likely()
+        atoms = critic(self.present(critic.reader)[1]).equally_likely()
         return atoms * self.estimator.scaler.scale
 
     def total(self, means: Tensors) -> Tensor:
         critic = self.value_coeff * means["value_loss"]
-        return means["policy_loss"] + critic - self.entropy_coeff * means["entropy"]
+        own = means["policy_loss"] + critic - self.entropy_coeff * means["entropy"]
+        return sum((means[f"{name}/loss"] for name in self.actor_extensions), own)

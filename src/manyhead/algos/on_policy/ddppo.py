@@ -15,6 +15,12 @@ from manyhead.nets.moments import RunningMoments, condensed
 class DDPPO(PPO):
     """Every rank collects and learns. Gradients and statistics are averaged over the ranks."""
 
+    joints = ("collector",)
+
+    @property
+    def settings_are_copied(self) -> bool:
+        return True
+
     @property
     def ranks(self) -> Ranks:
         if not isinstance(self.team, Ranks):

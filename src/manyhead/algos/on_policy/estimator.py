@@ -71,12 +71,10 @@ class Estimator(nn.Module):
     def _estimate(self, batch: Batch, memory: Tensor, policy: Policy) -> Tensors:
         shape, rows = batch.reward.shape, batch.rows()
         view = policy.view(rows.obs, rows.extras)
-        embedding, after = self.critic.reader.forward(view, memory, rows.first)
-        next_embedding, _ = self.critic.reader.forward(
-            policy.view(rows.next_obs, rows.extras), after
-        )
+        embedding, after = self.critic.reader(view, memory, rows.first)
+        next_embedding, _ = self.critic.reader(policy.view(rows.next_obs, rows.extras), after)
         now, later = (
-            Returns(self.critic.forward(inputs).equally_likely().squeeze(1))
+            Returns(self.critic(inputs).equally_likely().squeeze(1))
             for inputs in (embedding, next_embedding)
         )
         advantage, target = self.targets(batch, now, later, policy.measure, view)
@@ -109,7 +107,7 @@ class Estimator(nn.Module):
 
     def loss(self, view: Tensors, data: Tensors) -> tuple[Tensor, Tensor]:
         """The critic's loss and value for each row."""
-        embedding, _ = self.critic.reader.forward(view, data.get(CRITIC_MEMORY), data["first"])
+        embedding, _ = self.critic.reader(view, data.get(CRITIC_MEMORY), data["first"])
         rows = min(MOST_ROWS, MOST_ATOMS // data["target"].shape[-1])
         if len(embedding) <= rows:
             return self._loss(embedding, data["target"])

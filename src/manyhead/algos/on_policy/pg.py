@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from torch import Tensor
+
 from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.on_policy.rollout import Rollout, observing
-from manyhead.batch import Batch, Tensors
+from manyhead.batch import Batch, Tensors, map_values
 from manyhead.ops.returns import discounted_returns
-from manyhead.optim.adam import Adam
 from manyhead.pieces.policy import MEMORY, SAMPLE
 from manyhead.ranges import Fraction, NonNegative, Positive
 
@@ -21,8 +22,10 @@ class PG(Algorithm):
     entropy_coeff: NonNegative
     gradient_clip: Positive | None
 
+    joints = ("collector", "collected", "actor_loss")
+
     def build(self) -> None:
-        self.optimizer = Adam(self.policy.parameters(), self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.policy.parameters(), self.gradient_clip)
         self.update = self.graph(self.step)
 
     def learn(self, batch: Batch) -> Tensors:
@@ -37,5 +40,6 @@ class PG(Algorithm):
         distribution = self.policy.distribution(view, data.get(MEMORY), data["first"])
         loss = -(distribution.log_prob(data[SAMPLE]) * data["returns"] * data["weight"]).mean()
         entropy = (distribution.entropy() * data["weight"]).mean()
-        self.optimizer.minimize(loss - self.entropy_coeff * entropy)
-        return ({"policy_loss": loss.detach(), "entropy": entropy.detach()},)
+        added = self.extension_losses(distribution, view, data)
+        self.optimizer.minimize(sum(added.values(), loss - self.entropy_coeff * entropy))
+        return (map_values(Tensor.detach, {"policy_loss": loss, "entropy": entropy} | added),)

@@ -5,9 +5,10 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from manyhead.algos.algorithm import Workload, algorithm
+from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
 from manyhead.algos.on_policy.rollout import Rollout, sequence_length
+from manyhead.algos.task import Workload
 from manyhead.batch import Tensors, map_values
 from manyhead.envs.actions import require_bounds
 from manyhead.errors import SettingError
@@ -87,6 +88,7 @@ class PPO(A2C):
             "clipped": ratio != clipped,
         }
         means = map_values(lambda rows: (rows * data["weight"]).mean(), terms)
+        means |= self.extension_losses(distribution, view, data)
         loss = self.total(means)
         if self.kl_penalty:
             loss = loss + self.kl_penalty * self.penalty_factor * means["kl"]  # eq. 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from manyhead.batch import Batch, Tensors, map_values
+from manyhead.batch import SIGNAL, Batch, Tensors, map_values
 from manyhead.errors import SettingError
 from manyhead.ops.returns import valid_weights
 from manyhead.pieces.policy import MEMORY, SAMPLE, Policy
@@ -37,6 +37,7 @@ class Rollout:
             SAMPLE: batch.extras.get(SAMPLE, batch.action),
             "first": batch.first,
             "weight": valid_weights(batch.valid),
+            **{SIGNAL + name: values for name, values in batch.signals.items()},
             **columns,
         }
         if MEMORY in batch.extras:

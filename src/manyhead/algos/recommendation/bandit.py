@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from manyhead.algos.algorithm import Algorithm, Workload, algorithm
+from manyhead.algos.algorithm import Algorithm, algorithm
+from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.errors import SettingError
 from manyhead.pieces.linear import LinearActor
@@ -26,7 +27,7 @@ class LinearBandit(Algorithm):
         actor, rows = self.policy.actor, batch.rows()
         assert isinstance(actor, LinearActor)
         arm, models = rows.action[:, 0].long(), len(actor.model.weights)
-        features = actor.features(actor.reader.forward(self.policy.view(rows.obs, {}))[0])
+        features = actor.features(actor.reader(self.policy.view(rows.obs, {}))[0])
         belongs = (arm % models == torch.arange(models, device=self.device)[:, None]) & rows.valid
         actor.model.update(features[torch.arange(len(arm)), arm], rows.reward, belongs)
         regrets = [episode.info["regret"] for episode in self.episodes if "regret" in episode.info]

@@ -11,7 +11,6 @@ from manyhead.algos.off_policy.replayed import Replayed
 from manyhead.envs.spec import CLICK
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph
-from manyhead.optim.adam import Adam
 from manyhead.pieces.slates import SlateActor
 
 
@@ -30,7 +29,7 @@ class SlateQ(OffPolicy):
     def build(self) -> None:
         super().build()
         self.target = self.target_of(self.actor)
-        self.optimizer = Adam(self.actor.parameters(), self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.actor.parameters(), self.gradient_clip)
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:

@@ -16,7 +16,6 @@ from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import action_vector, join, masked, relaxed_choices
 from manyhead.ops.quantiles import Returns
-from manyhead.optim.adam import Adam
 from manyhead.pieces.actors import Preference
 from manyhead.ranges import NonNegative, Positive
 
@@ -31,6 +30,8 @@ class MADDPG(OffPolicy):
     critic_learning_rate: Positive | None  # null follows learning_rate
     gumbel_temperature: Positive
     output_penalty: NonNegative  # on the squares of the actors' outputs, which keeps them unstuck
+
+    joints = ("collector",)  # its rewards are part of the observation
 
     def build(self) -> None:
         super().build()
@@ -48,10 +49,10 @@ class MADDPG(OffPolicy):
         self.target_critics = [self.target_of(critic) for critic in self.critics]
         self.all_critics = nn.ModuleList(self.critics + self.target_critics)
         self.target_actor = self.target_of(self.policy.actor)
-        rate, clip = self.learning_rate, self.gradient_clip
-        self.actor_optimizer = Adam(self.policy.actor.parameters(), rate, clip)
+        clip = self.gradient_clip
+        self.actor_optimizer = self.make_optimizer(self.policy.actor.parameters(), clip)
         weights = self.all_critics.parameters()
-        self.critic_optimizer = Adam(weights, self.critic_learning_rate or rate, clip)
+        self.critic_optimizer = self.make_optimizer(weights, clip, rate="critic_learning_rate")
         self.update = self.replay_graph(self.step)
 
     def next_update(self) -> Graph:
@@ -75,14 +76,12 @@ class MADDPG(OffPolicy):
         self.critic_optimizer.minimize(critic_loss := steps.mean(errors.sum(-1)))  # eq. 6
 
         actor = self.policy.actor
-        preference = actor.forward(steps.now(actor.reader, acted=True), {})
+        preference = actor(steps.now(actor.reader, acted=True), {})
         proposed = self.joint_action(preference, steps.view)
         gains = []
         for agent, (critic, seen) in enumerate(zip(self.critics, embeddings, strict=True)):
             joint = torch.where(self.owners == agent, proposed, logged)  # eq. 5
-            gains.append(
-                self.pieces.measure.value(critic.forward(join([seen.detach(), joint])), {})
-            )
+            gains.append(self.pieces.measure.value(critic(join([seen.detach(), joint])), {}))
         actor_loss = -steps.mean((join(gains) * acted).sum(-1))
         penalty = preference.features.square().mean() * len(gains)  # before tanh
         self.actor_optimizer.minimize(actor_loss + self.output_penalty * penalty)
@@ -93,7 +92,7 @@ class MADDPG(OffPolicy):
     def targets(self, steps: Replayed) -> list[Returns]:
         """Each agent's, from the actions of every agent's target actor."""
         actor, remains = self.target_actor, steps.next_view[STATUS] != GONE
-        preference = actor.forward(steps.after(actor.reader, acted=True), {})
+        preference = actor(steps.after(actor.reader, acted=True), {})
         joint = self.joint_action(preference, steps.next_view) * remains[:, self.owners]
         targets = []
         for agent, critic in enumerate(self.target_critics):

@@ -17,7 +17,6 @@ from manyhead.nets.encoder import Encoder
 from manyhead.nets.mixers import MIXERS
 from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.distributions import argmax_choices, masked
-from manyhead.optim.adam import Adam
 from manyhead.ranges import Count
 
 
@@ -47,7 +46,7 @@ class QMIX(OffPolicy):
         self.target_actor = self.target_of(self.policy.actor)
         self.target_mix = self.target_of(self.mix)
         self.target_state_reader = self.target_of(self.state_reader)
-        self.optimizer = Adam(self.source_weights, self.learning_rate, self.gradient_clip)
+        self.optimizer = self.make_optimizer(self.source_weights, self.gradient_clip)
         starts = list(accumulate(self.spec.choices[:-1], initial=0))
         self.first_options = nn.Buffer(torch.tensor(starts), persistent=False)
         self.update = self.replay_graph(self.step)
@@ -63,22 +62,22 @@ class QMIX(OffPolicy):
 
     def values(self, steps: Replayed) -> Tensor:
         actor = self.policy.actor
-        scores = actor.forward(steps.now(actor.reader, acted=True), {}).scores
+        scores = actor(steps.now(actor.reader, acted=True), {}).scores
         acted = steps.now(self.status_reader, acted=False)[:, ACTING::3]
         state = steps.now(self.state_reader, acted=False)
-        return self.mix.forward(self.utilities(scores, steps.action) * acted, state)
+        return self.mix(self.utilities(scores, steps.action) * acted, state)
 
     @torch.no_grad()
     def targets(self, steps: Replayed) -> Tensor:
         scores, *online = (
-            actor.forward(steps.after(actor.reader, acted=True), {}).scores
+            actor(steps.after(actor.reader, acted=True), {}).scores
             for actor in [self.target_actor] + [self.policy.actor] * self.double_q
         )
         judged = masked(online[0] if online else scores, steps.next_view.get(MASK))
         utilities = self.utilities(scores, argmax_choices(judged, self.spec.choices))
         remains = 1 - steps.after(self.status_reader, acted=False)[:, GONE::3]
         state = steps.after(self.target_state_reader, acted=False)
-        future = self.target_mix.forward(utilities * remains, state)
+        future = self.target_mix(utilities * remains, state)
         return steps.data["reward"] + steps.data["discount"] * future
 
     def utilities(self, scores: Tensor, action: Tensor) -> Tensor:

@@ -18,7 +18,6 @@ from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph
 from manyhead.ops.distributions import Distribution
 from manyhead.ops.quantiles import Returns
-from manyhead.optim.adam import Adam
 from manyhead.pieces.latent import LatentActor
 from manyhead.pieces.policy import MEMORY
 from manyhead.ranges import Count, Fraction, NonNegative, Positive
@@ -63,10 +62,10 @@ class Dreamer(OffPolicy):
         of_world = set(self.world.parameters())
         acting = [weight for weight in self.policy.parameters() if weight not in of_world]
         clip = self.gradient_clip
-        self.world_optimizer = Adam(self.world.parameters(), self.learning_rate, clip)
-        self.actor_optimizer = Adam(acting, self.actor_learning_rate, clip, 1e-5)
-        self.critic_optimizer = Adam(
-            self.critic.parameters(), self.critic_learning_rate, clip, 1e-5
+        self.world_optimizer = self.make_optimizer(self.world.parameters(), clip)
+        self.actor_optimizer = self.make_optimizer(acting, clip, 1e-5, "actor_learning_rate")
+        self.critic_optimizer = self.make_optimizer(
+            self.critic.parameters(), clip, 1e-5, "critic_learning_rate"
         )
         self.update = self.replay_graph(self.step)
 
@@ -113,15 +112,15 @@ class Dreamer(OffPolicy):
         policy, world, shape = self.policy, self.world, (-1, len(start))
 
         def act(state: Tensor) -> tuple[Tensor, Tensor]:
-            sample = policy.exploration.explore(policy.actor.forward(state, {}), {})
+            sample = policy.exploration.explore(policy.actor(state, {}), {})
             return sample, policy.exploration.action(sample)
 
         with torch.set_grad_enabled(bool(self.spec.continuous_size)):
             states, samples = world.dream(start, act, self.horizon)
             later = states[1:].flatten(0, 1)
-            rewards = world.reward.forward(later).mean().view(shape)
+            rewards = world.reward(later).mean().view(shape)
             discounts = self.gamma * world.going_on(later).sigmoid().view(shape)
-            values = self.critic.forward(states.flatten(0, 1)).mean().view(shape)
+            values = self.critic(states.flatten(0, 1)).mean().view(shape)
             returns = [values[-1]]
             for time in reversed(range(self.horizon)):  # eq. 6, as a recursion
                 future = torch.lerp(values[time + 1], returns[-1], self.return_lambda)
@@ -133,7 +132,7 @@ class Dreamer(OffPolicy):
 
     def predicted_returns(self) -> Tensor:
         _, state = self.present(self.world.rssm)
-        return self.in_reward_units(self.critic.forward(state).equally_likely())
+        return self.in_reward_units(self.critic(state).equally_likely())
 
     def exhibits(self) -> dict[str, Exhibit]:
         """The longest of some stretches of replay, as it was and as it is imagined."""

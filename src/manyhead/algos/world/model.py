@@ -102,7 +102,7 @@ class WorldModel(nn.Module):
         for action in actions[context - 1 :]:
             states.append(self.rssm.imagine(states[-1], action))
         real = self.decoder.targets(map_values(lambda rows: rows[context * count :], view))
-        imagined = self.decoder.forward(torch.cat(states[1:]))
+        imagined = self.decoder(torch.cat(states[1:]))
         both = [
             map_values(lambda rows: rows.unflatten(0, (-1, count)), x) for x in (real, imagined)
         ]

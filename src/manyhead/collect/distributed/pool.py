@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from manyhead.collect.group import Replica, Replicate, State, Work, WorkerGroup
 from manyhead.errors import ManyheadError, WorkerError
+from manyhead.plain import from_plain, to_plain
 from manyhead.ranges import Count, Whole
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,9 @@ class Worker:
 
     def work(self, briefing: State) -> State:
         self.replica.follow(briefing)
+        self.replica.changes.restore(self.replica, briefing["changes"])
+        for name, value in briefing["attributes"].items():
+            self.replica.env.set(name, from_plain(value))
         return self.replica.work().to_plain() | {"worker": self.index}
 
     def state(self) -> State:
@@ -51,6 +55,7 @@ class WorkerPool(WorkerGroup, ABC):
         self.lives, self.failures = [0] * workers, [0] * workers  # failures: in a row
         self.saved: list[State | None] = [None] * workers  # to start each one from
         self.started: set[int] = set()
+        self.sent: dict[int, State] = {}  # the environment's attributes, as each worker has them
         self.busy: set[int] = set()
         self.ready: dict[int, State] = {}  # shards that were fetched for a checkpoint
 
@@ -71,6 +76,10 @@ class WorkerPool(WorkerGroup, ABC):
     @property
     def lags(self) -> bool:
         return self.order != "lockstep"
+
+    @property
+    def refusals(self) -> dict[str, str]:
+        return {"call": "env.call does not reach the environments of workers. env.set does."}
 
     def gather(self, learner: Replica, prefetch: bool) -> Work:
         if self.order == "lockstep":
@@ -97,8 +106,18 @@ class WorkerPool(WorkerGroup, ABC):
             self.spawn(index, self.lives[index], self.saved[index])
             self.started.add(index)
             self.saved[index] = None
-        self.send(index, "work", learner.briefing(is_new))
+        # What callbacks have changed in the learner's settings and environment goes along.
+        news = {
+            "changes": learner.changes.state_dict(),
+            "attributes": self._unsent(learner, index, is_new),
+        }
+        self.send(index, "work", learner.briefing(is_new) | news)
         self.busy.add(index)
+
+    def _unsent(self, learner: Replica, index: int, is_new: bool) -> State:
+        sent, now = {} if is_new else self.sent[index], dict(learner.env.attributes)
+        self.sent[index] = now
+        return to_plain({k: v for k, v in now.items() if k not in sent or sent[k] is not v})
 
     def _shard(self, learner: Replica, candidates: list[int]) -> State:
         while not (ready := [index for index in candidates if index in self.ready]):

@@ -39,6 +39,11 @@ class Ranks(WorkerGroup):
         self.collective: Any = None
         self.cleanup = ExitStack()
 
+    @property
+    def refusals(self) -> dict[str, str]:
+        reason = "env.{} would reach only the first rank's environments, so DDPPO refuses it."
+        return {method: reason.format(method) for method in ("call", "set")}
+
     def gather(self, learner: Replica, prefetch: bool) -> Work:
         if self.collective is None:
             self._start(learner.device)

@@ -1,4 +1,4 @@
-"""What the boundary needs from whatever holds the simulators. Workers import this without torch."""
+"""What `Env` needs from whatever holds the simulators. Workers import this without torch."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,8 @@ class Outcome(NamedTuple):
     valid: np.ndarray  # False where the copy spent this step on a reset
     obs: Arrays  # what to act on next: differs from next_obs after a reset
     infos: dict[int, dict[str, float]]  # by copy, for those whose episode ended
+    sums: dict[int, dict[str, float]] = {}  # the same, with each number summed over the episode
+    signals: Arrays = {}  # the numbers of this step's info that were asked for with `watch`
 
 
 class NotRestorable(Exception):
@@ -53,6 +55,18 @@ class Backend(ABC):
         """Give each copy the task that its seed draws. A reset must follow."""
         raise SettingError("Tasks are set copy by copy, which needs env.backend=copies.")
 
+    def watch(self, names: Sequence[str]) -> None:
+        """From now on, put these keys of each step's info in `Outcome.signals`."""
+        raise SettingError(f"This environment has no info, so no signal '{names[0]}'.")
+
+    def call(self, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> list[Any]:
+        """See `Env.call`."""
+        raise SettingError(f"The copies of this environment cannot be asked for '{name}'.")
+
+    def set(self, name: str, value: Any) -> None:
+        """See `Env.set`."""
+        raise SettingError(f"'{name}' cannot be set on the copies of this environment.")
+
     def offered(self, name: str) -> Any:
         """A method that the environment may have, or None."""
         return None
@@ -63,6 +77,12 @@ class Backend(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def called(attribute: Any, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
+    """A method's result, or the value of any other attribute."""
+    is_call = callable(attribute) or arguments or options
+    return attribute(*arguments, **options) if is_call else attribute
 
 
 def read_field(field: Field, observation: Any, batch: tuple[int, ...] = ()) -> np.ndarray:

@@ -7,11 +7,11 @@ import random
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import gymnasium as gym
@@ -20,9 +20,15 @@ import numpy as np
 from manyhead.envs.backends.backend import Backend, NotRestorable, Outcome
 from manyhead.envs.backends.sync import SyncBackend
 from manyhead.envs.spec import Arrays
-from manyhead.errors import EnvError, ManyheadError
+from manyhead.errors import EnvError, ManyheadError, SettingError
 
 START_SECONDS = 120.0
+
+
+class _Refusal(NamedTuple):
+    """A reply that is an error, after which the worker goes on serving."""
+
+    error: Exception
 
 
 class SubprocessBackend(Backend):
@@ -54,13 +60,14 @@ class SubprocessBackend(Backend):
     def step(self, actions: Arrays) -> Outcome:
         shards = [({name: a[shard] for name, a in actions.items()},) for shard in self.shards]
         outcomes = self._call("step", shards)
-        *arrays, _ = zip(*outcomes, strict=True)
-        infos = {
-            shard.start + copy: info
-            for shard, outcome in zip(self.shards, outcomes, strict=True)
-            for copy, info in outcome.infos.items()
-        }
-        return Outcome._make([*map(_join, arrays), infos])
+        *arrays, infos, sums, signals = zip(*outcomes, strict=True)
+        by_copy = self._by_copy(infos), self._by_copy(sums)
+        return Outcome._make([*map(_join, arrays), *by_copy, _join(signals)])
+
+    def _by_copy(self, parts: Sequence[dict[int, Any]]) -> dict[int, Any]:
+        """From each worker's own numbers of copies to those of the whole."""
+        pairs = zip(self.shards, parts, strict=True)
+        return {shard.start + copy: item for shard, part in pairs for copy, item in part.items()}
 
     def state_dict(self) -> list[Any]:
         return [copy for part in self._call("state_dict", [()] * len(self.shards)) for copy in part]
@@ -72,6 +79,16 @@ class SubprocessBackend(Backend):
 
     def set_tasks(self, seeds: Sequence[int]) -> None:
         self._call("set_tasks", [(seeds[shard],) for shard in self.shards])
+
+    def watch(self, names: Sequence[str]) -> None:
+        self._call("watch", [(names,)] * len(self.shards))
+
+    def call(self, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> list[Any]:
+        parts = self._call("call", [(name, arguments, options)] * len(self.shards))
+        return [result for part in parts for result in part]
+
+    def set(self, name: str, value: Any) -> None:
+        self._call("set", [(name, value)] * len(self.shards))
 
     def offered(self, name: str) -> Any:
         """It runs in the first worker. Plain pickles keep torch from sharing tensors' memory."""
@@ -98,8 +115,8 @@ class SubprocessBackend(Backend):
             self.close()
             raise
         for reply in replies:
-            if isinstance(reply, NotRestorable):
-                raise reply
+            if isinstance(reply, _Refusal):
+                raise reply.error
         return replies
 
     def _reply(self, worker: int, timeout: float) -> Any:
@@ -148,8 +165,8 @@ def _serve(pipe: Connection, pickled_make: bytes, shard: slice) -> None:
                 random.seed(f"{arguments[0]} {shard.start}")
             try:
                 pipe.send(getattr(copies, method)(*arguments))
-            except NotRestorable as error:
-                pipe.send(error)
+            except (NotRestorable, SettingError) as error:
+                pipe.send(_Refusal(error))
     except Exception as error:
         known = isinstance(error, ManyheadError)
         with suppress(OSError):

@@ -1,7 +1,7 @@
 """Ordinary Gymnasium environments, stepped one after another in this process."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -13,12 +13,15 @@ from manyhead.envs.backends.backend import (
     Backend,
     NotRestorable,
     Outcome,
+    called,
     episode_seed,
     numbers_in,
     read_field,
 )
+from manyhead.envs.backends.info import add_numbers, signals_in
+from manyhead.envs.backends.own_state import load_own, save_own
 from manyhead.envs.spec import Arrays, Spec, nest
-from manyhead.errors import EnvError, SettingError
+from manyhead.errors import EnvError, SettingError, did_you_mean
 
 LONGEST_REPLAY = 100_000  # steps of one episode that are kept for restoring it
 
@@ -40,6 +43,10 @@ class SyncBackend(Backend):
         self.all_valid = np.ones(count, bool)
         self.fps = self.envs[0].metadata.get("render_fps", self.fps)
         self.is_flat = not self.spec.actions[0].path
+        self.signals: Sequence[str] = ()
+        # What `set` did to each copy: before its episode began, and at which step of the episode.
+        self.set_before: list[dict[str, Any]] = [{} for _ in range(count)]
+        self.set_during: list[list[tuple[int, str, Any]]] = [[] for _ in range(count)]
         self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
 
     def reset(self, seed: int) -> Arrays:
@@ -47,6 +54,7 @@ class SyncBackend(Backend):
         self.episodes = [0] * self.count
         self.lengths = [0] * self.count
         self.rewards = [0.0] * self.count
+        self.sums: list[dict[str, float]] = [{} for _ in range(self.count)]
         self.history: deque[Arrays] = deque(maxlen=LONGEST_REPLAY)
         self.obs = self._empty()
         for copy in range(self.count):
@@ -56,13 +64,16 @@ class SyncBackend(Backend):
     def step(self, actions: Arrays) -> Outcome:
         next_obs = self._empty()
         rewards, terminals, time_outs, infos = [], [], [], {}
+        sums, signals = {}, []
         for copy in range(self.count):
             reward, terminated, truncated, info = self._advance(copy, actions, next_obs)
             rewards.append(reward)
             terminals.append(terminated)
             time_outs.append(truncated)
             if terminated or truncated:
-                infos[copy] = numbers_in(info)
+                infos[copy], sums[copy] = numbers_in(info), numbers_in(self.sums[copy])
+            if self.signals:
+                signals.append(signals_in(info, self.signals))
         self.history.append(actions)
         self.obs = next_obs
         if infos:
@@ -73,7 +84,8 @@ class SyncBackend(Backend):
             for _ in range(len(self.history) - max(self.lengths)):
                 self.history.popleft()
         flags = np.array(terminals, bool), np.array(time_outs, bool), self.all_valid
-        return Outcome(next_obs, np.array(rewards, float), *flags, self.obs, infos)
+        columns = dict(zip(self.signals, np.array(signals).T, strict=True)) if signals else {}
+        return Outcome(next_obs, np.array(rewards, float), *flags, self.obs, infos, sums, columns)
 
     def _empty(self) -> Arrays:
         return {
@@ -86,7 +98,10 @@ class SyncBackend(Backend):
         result = self.envs[copy].reset(seed=seed)
         if not (isinstance(result, tuple) and len(result) == 2):
             raise EnvError("reset() must return (observation, info), as in Gymnasium.")
-        self.lengths[copy], self.rewards[copy] = 0, 0.0
+        self.lengths[copy], self.rewards[copy], self.sums[copy] = 0, 0.0, {}
+        if during := self.set_during[copy]:
+            self.set_before[copy] |= {name: value for _, name, value in during}
+            during.clear()
         self._write(copy, result[0], obs)
 
     def _advance(self, copy: int, actions: Arrays, obs: Arrays) -> tuple[float, bool, bool, Any]:
@@ -105,6 +120,8 @@ class SyncBackend(Backend):
         reward = float(reward) if isinstance(reward, (float, int)) else reward.item()
         self.lengths[copy] += 1
         self.rewards[copy] += reward
+        if info:
+            add_numbers(self.sums[copy], info)
         self._write(copy, observation, obs)
         return reward, bool(terminated), bool(truncated), info
 
@@ -131,6 +148,9 @@ class SyncBackend(Backend):
                 "length": length,
                 "reward": self.rewards[copy],
                 "obs": {name: np.array(array[copy]) for name, array in self.obs.items()},
+                "sums": numbers_in(self.sums[copy]),
+                "set_before": dict(self.set_before[copy]),
+                "set_during": list(self.set_during[copy]),
             }
             if self.saves_itself:
                 state["own"] = save_own(self.envs[copy])
@@ -147,8 +167,14 @@ class SyncBackend(Backend):
             self._rebuild_history(state)
         for copy, saved in enumerate(state):
             self.episodes[copy] = saved["episode"]
+            for name, value in saved.get("set_before", {}).items():
+                self._set_copy(copy, name, value)
             self._begin(copy, self.obs)
             if self.saves_itself:
+                for step, name, value in saved.get("set_during", []):
+                    self.lengths[copy] = step
+                    self._set_copy(copy, name, value)
+                self.sums[copy] = saved.get("sums", {})
                 load_own(self.envs[copy], saved["own"])
                 self.lengths[copy], self.rewards[copy] = saved["length"], saved["reward"]
                 for name, value in saved["obs"].items():
@@ -170,10 +196,18 @@ class SyncBackend(Backend):
         self.history.extend({name: a[t] for name, a in table.items()} for t in range(longest))
 
     def _replay(self, copy: int, saved: dict[str, Any]) -> None:
+        changes = deque(saved.get("set_during", []))
+
+        def repeat_changes() -> None:
+            while changes and changes[0][0] == self.lengths[copy]:
+                self._set_copy(copy, *changes.popleft()[1:])
+
+        repeat_changes()
         for actions in list(self.history)[len(self.history) - saved["length"] :]:
             _, terminated, truncated, _ = self._advance(copy, actions, self.obs)
             if terminated or truncated:
                 raise NotRestorable("replaying its episode ended it early")
+            repeat_changes()
         same = all(np.array_equal(self.obs[name][copy], old) for name, old in saved["obs"].items())
         if not same or self.rewards[copy] != saved["reward"]:
             raise NotRestorable("the same seed and actions led to another state")
@@ -188,6 +222,29 @@ class SyncBackend(Backend):
             task = env.get_wrapper_attr("sample_task")(np.random.default_rng(seed))
             env.get_wrapper_attr("set_task")(task)
 
+    def watch(self, names: Sequence[str]) -> None:
+        self.signals = names
+
+    def call(self, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> list[Any]:
+        self._require_attribute(name)
+        return [called(env.get_wrapper_attr(name), arguments, options) for env in self.envs]
+
+    def set(self, name: str, value: Any) -> None:
+        self._require_attribute(name)
+        for copy in range(self.count):
+            self._set_copy(copy, name, value)
+
+    def _set_copy(self, copy: int, name: str, value: Any) -> None:
+        self.envs[copy].set_wrapper_attr(name, deepcopy(value), force=False)
+        self.set_during[copy].append((self.lengths[copy], name, value))
+
+    def _require_attribute(self, name: str) -> None:
+        if not self.envs[0].has_wrapper_attr(name):
+            hint = did_you_mean(
+                name, [key for key in vars(self.envs[0].unwrapped) if key[0] != "_"]
+            )
+            raise SettingError(f"The environment has no attribute '{name}'. {hint}")
+
     def offered(self, name: str) -> Any:
         env = self.envs[0]
         return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None
@@ -200,24 +257,3 @@ class SyncBackend(Backend):
     def close(self) -> None:
         for env in self.envs:
             env.close()
-
-
-def _time_limits(env: gym.Env) -> list[Any]:
-    inner = _time_limits(env.env) if isinstance(env, gym.Wrapper) else []
-    return [env, *inner] if isinstance(env, gym.wrappers.TimeLimit) else inner
-
-
-def save_own(env: Any) -> dict[str, Any]:
-    """The environment's state, with the parts that Gymnasium keeps on its behalf."""
-    return {
-        "state": deepcopy(env.unwrapped.state_dict()),
-        "generator": env.unwrapped.np_random.bit_generator.state,
-        "elapsed": [limit._elapsed_steps for limit in _time_limits(env)],
-    }
-
-
-def load_own(env: Any, saved: dict[str, Any]) -> None:
-    env.unwrapped.load_state_dict(saved["state"])
-    env.unwrapped.np_random.bit_generator.state = saved["generator"]
-    for limit, elapsed in zip(_time_limits(env), saved["elapsed"], strict=True):
-        limit._elapsed_steps = elapsed

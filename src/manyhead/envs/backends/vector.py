@@ -1,24 +1,28 @@
 """A Gymnasium vector environment, in NumPy or torch, in any autoreset mode."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
 from manyhead.envs.backends.backend import (
     Backend,
     NotRestorable,
     Outcome,
+    called,
     numbers_in,
     read_field,
     to_numpy,
 )
+from manyhead.envs.backends.info import missing_signal
 from manyhead.envs.spec import Arrays, Spec, nest
-from manyhead.errors import EnvError
+from manyhead.errors import EnvError, SettingError
+
+OF_COPIES = (SyncVectorEnv, AsyncVectorEnv)  # those that hold ordinary environments
 
 
 class VectorBackend(Backend):
@@ -31,6 +35,8 @@ class VectorBackend(Backend):
         self.action_space = env.single_action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
         self.mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self.signals: Sequence[str] = ()
+        self.attributes: dict[str, Any] = {}  # that were changed by `set`
 
     def reset(self, seed: int) -> Arrays:
         observation, _ = self.env.reset(seed=seed >> 2)  # leaves room for seed + copy in a C int
@@ -38,6 +44,7 @@ class VectorBackend(Backend):
         example = self.spec.observations[0].pick(observation)
         self.device = example.device if torch.is_tensor(example) else None
         self.resetting = np.zeros(self.count, bool)
+        self.sums: Arrays = {}
         return obs
 
     def step(self, actions: Arrays) -> Outcome:
@@ -52,15 +59,42 @@ class VectorBackend(Backend):
         done = terminated | truncated
         obs = next_obs = self._read(observation)
         ended = np.flatnonzero(done).tolist()
+        columns = _columns_of(info, self.count)
         if self.mode == AutoresetMode.NEXT_STEP:
             self.resetting = done
         elif ended and self.mode == AutoresetMode.SAME_STEP:
             next_obs = self._final_obs(obs, info, ended)
-            info = info.get("final_info", info)
+            if "final_info" in info:  # where an episode ended, `info` itself is from the reset
+                info, later = info["final_info"], columns
+                columns = _columns_of(info, self.count)
+                for name in later.keys() | columns.keys():
+                    columns[name] = np.where(
+                        done, columns.get(name, np.nan), later.get(name, np.nan)
+                    )
         infos = {copy: numbers_in(_info_of(info, copy, self.count)) for copy in ended}
         if ended and self.mode == AutoresetMode.DISABLED:
             obs = self._read(self.env.reset(options={"reset_mask": self._send(done)})[0])
-        return Outcome(next_obs, reward, terminated, truncated, valid, obs, infos)
+        noted = self._episode_sums(columns, valid, ended), self._signals_in(columns, valid)
+        return Outcome(next_obs, reward, terminated, truncated, valid, obs, infos, *noted)
+
+    def _episode_sums(
+        self, columns: Arrays, valid: np.ndarray, ended: list[int]
+    ) -> dict[int, dict[str, float]]:
+        for name, column in columns.items():
+            self.sums[name] = self.sums.get(name, 0) + np.where(
+                valid & (column == column), column, 0
+            )
+        sums = {copy: numbers_in({k: v[copy] for k, v in self.sums.items()}) for copy in ended}
+        for totals in self.sums.values():
+            totals[ended] = 0
+        return sums
+
+    def _signals_in(self, columns: Arrays, valid: np.ndarray) -> Arrays:
+        signals = {name: np.where(valid, columns.get(name, np.nan), 0) for name in self.signals}
+        for name, values in signals.items():
+            if not np.isfinite(values).all():
+                raise missing_signal(name, {k: v for k, v in columns.items() if k != name})
+        return signals
 
     def _send(self, array: np.ndarray) -> Any:
         return array.copy() if self.device is None else torch.tensor(array, device=self.device)
@@ -92,15 +126,50 @@ class VectorBackend(Backend):
             "own": deepcopy(self.env.unwrapped.state_dict()),
             "generator": self.env.unwrapped.np_random.bit_generator.state,
             "resetting": self.resetting,
+            "sums": deepcopy(self.sums),
+            "attributes": dict(self.attributes),
         }
 
     def load_state_dict(self, state: dict[str, Any] | None) -> None:
         if state is None:
             raise NotRestorable("it is a vector environment without a load_state_dict method")
+        for name, value in state.get("attributes", {}).items():
+            self.set(name, value)
         self.reset(0)
         self.env.unwrapped.load_state_dict(state["own"])
         self.env.unwrapped.np_random.bit_generator.state = state["generator"]
-        self.resetting = state["resetting"]
+        self.resetting, self.sums = state["resetting"], deepcopy(state.get("sums", {}))
+
+    def watch(self, names: Sequence[str]) -> None:
+        self.signals = names
+
+    def call(self, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> list[Any]:
+        if self._is_in_copies(name):
+            return list(self.env.unwrapped.call(name, *arguments, **options))
+        return [called(getattr(self._owner_of(name), name), arguments, options)]
+
+    def set(self, name: str, value: Any) -> None:
+        if self._is_in_copies(name):
+            self.env.unwrapped.set_attr(name, [deepcopy(value) for _ in range(self.count)])
+        else:
+            setattr(self._owner_of(name), name, deepcopy(value))
+        self.attributes[name] = value
+
+    def _is_in_copies(self, name: str) -> bool:
+        inner = self.env.unwrapped
+        return isinstance(inner, OF_COPIES) and all(inner.call("has_wrapper_attr", name))
+
+    def _owner_of(self, name: str) -> Any:
+        """The outermost wrapper that has the attribute, or else the environment itself."""
+        env = self.env
+        while not hasattr(env, name):
+            if not isinstance(env, VectorWrapper):
+                raise SettingError(
+                    f"The vector environment has no attribute '{name}'. To reach the "
+                    "attributes of a Gymnasium task, add env.backend=copies."
+                )
+            env = env.env
+        return env
 
     def offered(self, name: str) -> Any:
         return getattr(self.env, name, None)
@@ -126,3 +195,19 @@ def _info_of(info: Mapping[str, Any], copy: int, count: int) -> dict[str, Any]:
         else:
             own[key] = value[copy] if getattr(value, "shape", ())[:1] == (count,) else value
     return own
+
+
+def _columns_of(info: Mapping[str, Any], count: int, prefix: str = "") -> Arrays:
+    """The numbers of a batched info as arrays [count], with NaN for a copy that lacks one."""
+    columns: Arrays = {}
+    for key, value in info.items():
+        if str(key).startswith(("_", "final_obs", "final_info")):
+            continue
+        if isinstance(value, Mapping):
+            columns |= _columns_of(value, count, f"{prefix}{key}/")
+        elif getattr(value, "shape", None) in ((count,), (count, 1)):
+            array = to_numpy(value).reshape(count)
+            if array.dtype.kind in "biuf":
+                present = to_numpy(info.get(f"_{key}", True))
+                columns[f"{prefix}{key}"] = np.where(present, array.astype(float), np.nan)
+    return columns

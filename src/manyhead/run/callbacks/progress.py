@@ -2,10 +2,12 @@
 
 import sys
 import time
+from typing import Any
 
+from lightning.pytorch import Trainer
 from tqdm import tqdm
 
-from manyhead.storage.metrics import Row
+from manyhead.algos.lightning.metrics import AfterOthers, Row, TrainingMetrics
 
 SECONDS_BETWEEN_LINES = 10.0
 
@@ -53,3 +55,22 @@ class Progress:
 
     def close(self) -> None:
         self.bar.close()
+
+
+class ShowProgress(AfterOthers):
+    def __init__(self, metrics: TrainingMetrics, label: str) -> None:
+        self.metrics, self.label, self.quiet = metrics, label, False
+        self.progress: Progress | None = None
+
+    def on_train_start(self, trainer: Trainer, algorithm: Any) -> None:
+        self.progress = Progress(self.label, algorithm.env_steps, algorithm.task.steps, self.quiet)
+
+    def conclude(self, trainer: Trainer, algorithm: Any) -> None:
+        assert self.progress is not None
+        self.progress.advance(algorithm.env_steps)
+        if self.metrics.row:
+            self.progress.show(self.metrics.row)
+
+    def close(self) -> None:
+        if self.progress is not None:
+            self.progress.close()

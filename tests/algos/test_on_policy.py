@@ -36,6 +36,7 @@ def test_a2c_takes_one_step_with_the_critic_as_baseline():
     algorithm = build(
         "algo=a2c algo.value_coeff=0", RAW, toy("Counter", length=1, end="terminated")
     )
+    algorithm.estimator.critic.head.output.weight.data.zero_()
     algorithm.estimator.critic.head.output.bias.data.fill_(0.25)
     batch, losses = algorithm.collector.collect(4)[0], capture_loss(algorithm)
     algorithm.learn(batch)
@@ -146,6 +147,7 @@ def test_value_clipping_stops_the_critic_near_its_old_value():
     for clip in ("null", "0.1"):
         settings = f"algo=ppo algo.value_clip={clip} algo.epochs=200 algo.learning_rate=1e-3"
         algorithm = build(settings, RAW, toy("Counter", length=1, end="terminated", reward=50))
+        algorithm.estimator.critic.head.output.weight.data.zero_()  # so that it starts at 0
         moved.append(iterate(algorithm, 1).estimator.critic(torch.zeros(1, 1)).mean().item())
     assert moved[0] > 1 and 0.1 < moved[1] < 0.3
 

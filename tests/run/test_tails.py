@@ -14,23 +14,23 @@ from manyhead.storage.folder import RunFolder
 
 CAUTIOUS = "measure=cvar measure.level=0.1"
 # Smaller and fewer updates than the defaults, but the default loss and scale of reward.
-QUICK = "env.count=50 algo.steps_per_env=4 algo.updates=20 algo.warmup=2000 critic.hidden=[32,32] algo.learning_rate=0.005 steps=6000"
+QUICK = "env.count=50 algo.steps_per_env=4 algo.updates=20 algo.warmup=2000 critic.hidden=[32,32] algo.learning_rate=0.005"
 
 
 @pytest.mark.parametrize("scale", [0.001, 1, 1000])
 @pytest.mark.parametrize(
     "algo",
     [
-        f"iqn {QUICK}",
-        f"qrdqn {QUICK}",
-        f"qrdqn critic.loss=huber {QUICK}",
+        f"iqn {QUICK} steps=12000",
+        f"qrdqn {QUICK} steps=6000",
+        f"qrdqn critic.loss=huber {QUICK} steps=6000",
         "dppo critic.loss=huber critic.quantile_count=20 critic.hidden=[32] algo.learning_rate=0.01 algo.steps_per_env=16 algo.batch_count=2 steps=6000",
     ],
     ids=["iqn", "qrdqn", "qrdqn-huber", "dppo-huber"],
 )
 def test_a_cautious_agent_refuses_a_small_gamble_at_any_scale(algo, scale):
     algorithm = build(f"algo={algo}", CAUTIOUS, toy("SmallStakes", scale=scale), tiny=False)
-    while algorithm.env_steps < 6000:
+    while not algorithm.budget_is_spent:
         algorithm.training_step()
     assert algorithm.collector.collect(1, "best")[0].action.unique().tolist() == [0]
 

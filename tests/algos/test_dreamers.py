@@ -180,7 +180,8 @@ def test_a_steps_outcome_is_read_from_the_state_after_it(loss):
 def test_replay_rebuilds_the_states_that_acting_had():
     dreamer = build(V3, "algo.warmup=999 net.normalize=false")
     dreamer.world.rssm.is_noisy = False
-    rows, window = next(iterate(dreamer, 4).replay.windows(1, 16, dreamer.device))
+    rows, weights = iterate(dreamer, 4).replay.draw(16)
+    window = dreamer.replay.read(rows, weights)
     steps, ring = dreamer.replayed(*window), dreamer.replay.ring
     states = dreamer.world.fit(steps).states
     for time in range(3):

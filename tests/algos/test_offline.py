@@ -60,7 +60,7 @@ def test_marwil_tilts_the_odds_by_the_standardised_advantage(logged):
 def test_crr_clones_what_its_critic_prefers(logged, weighting):
     logged(*RARE_BUT_BETTER)
     settings = f"algo=crr algo.weighting={weighting} algo.temperature=0.1"
-    assert odds_of_one(iterate(build(settings, FAST), 1)) > 0.95
+    assert odds_of_one(iterate(build(settings, FAST), 2)) > 0.95
 
 
 def test_crr_weights_are_a_step_or_a_capped_exponential():

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import Killed, assert_same_run, build, env_for, iterate, kill_at, run
+from support import Killed, assert_same_run, build, env_for, in_process, iterate, kill_at, run
 
 from manyhead import load_policy
 from manyhead.batch import map_values
@@ -27,6 +27,30 @@ def test_compiled_and_eager_updates_agree(overrides):
     for name, weight in eager.named_parameters():
         assert not torch.equal(weight, fresh[name]), name
         torch.testing.assert_close(compiled.get_parameter(name), weight, atol=2e-5, rtol=1e-3)
+
+
+@needs_compiler
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", options("algo"))
+def test_every_algorithm_learns_the_same_when_compiled(algo, caplog):
+    overrides = f"algo={algo} {env_for(algo)} {in_process(algo)} precision=float32"
+    eager, compiled = (iterate(build(overrides, f"compile={flag}"), 4) for flag in (False, True))
+    assert "runs uncompiled" not in caplog.text
+    for name, weight in eager.named_parameters():
+        torch.testing.assert_close(compiled.get_parameter(name), weight, atol=1e-4, rtol=1e-3)
+
+
+@needs_compiler
+@pytest.mark.parametrize("name, value", [("entropy_coeff", 0.5), ("batch_count", 3)])
+def test_a_changed_value_or_shape_takes_effect_in_a_compiled_run(name, value, caplog):
+    overrides = "algo=dppo measure=cvar algo.schedule=adaptive"  # compiled by the test above
+    eager, compiled = (iterate(build(overrides, f"compile={flag}"), 2) for flag in (False, True))
+    for algorithm in (eager, compiled):
+        setattr(algorithm, name, value)
+        iterate(algorithm, 2)
+    for name, weight in eager.named_parameters():
+        torch.testing.assert_close(compiled.get_parameter(name), weight, atol=2e-5, rtol=1e-3)
+    assert caplog.text.count("now runs uncompiled") == 1
 
 
 @needs_compiler

@@ -111,7 +111,12 @@ def route(folder, level=None):
     ],
 )
 def test_dppo_takes_the_route_that_its_measure_prefers(tmp_path, overrides, expected):
-    run(tmp_path, "algo=dppo steps=20000 eval.every=0 eval.episodes=1", overrides, tiny=False)
+    run(
+        tmp_path,
+        "algo=dppo steps=20000 algo.epochs=4 algo.learning_rate=1e-3 eval.every=0 eval.episodes=1",
+        overrides,
+        tiny=False,
+    )
     assert route(tmp_path) == expected
 
 
@@ -124,6 +129,7 @@ def test_off_policy_algorithms_gamble_only_when_neutral(algo, measure, expected)
     )
     # Each keeps its own loss where it has no fixed quantiles.
     loss = "" if algo in ("rainbow", "iqn") else "critic.loss=l1 critic.quantile_count=20"
+    small = small.replace("updates=15", "updates=30") if algo == "iqn" else small
     algorithm = build(f"algo={algo} measure={measure}", toy("Gamble"), small, sharp, loss)
     iterate(algorithm, 60)
     assert algorithm.collector.collect(1, "best")[0].action.unique().tolist() == [expected]

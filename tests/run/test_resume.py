@@ -178,7 +178,7 @@ def test_a_checkpoint_alone_carries_the_run(finished, tmp_path_factory):
 def test_saving_and_stopping_go_by_environment_steps(tmp_path, monkeypatch):
     saved = []
     monkeypatch.setattr(
-        "manyhead.run.monitor.write_checkpoint",
+        "manyhead.run.checkpoint_io.write_checkpoint",
         lambda checkpoint, path: saved.append((path.name, checkpoint["env_steps"])),
     )
     run(tmp_path, "algo=sac steps=1200 checkpoint.every=400 algo.steps_per_env=20")

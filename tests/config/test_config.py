@@ -72,7 +72,7 @@ def test_kwargs_and_wrappers_reach_the_environment():
 
 def test_a_swapped_piece_drops_the_old_ones_keys():
     assert build("algo=tqc critic=categorical").critics.critics[0].support.numel() == 101
-    assert not build("algo=qrdqn env=cartpole critic=scalar").critic.is_squared
+    assert "kappa" not in config_of("algo=iqn env=cartpole critic=scalar", tiny=False)[0]["critic"]
     assert build("algo=sac env=cartpole").policy.exploration.temperature == 1
 
 

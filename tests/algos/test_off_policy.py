@@ -129,7 +129,8 @@ def test_every_algorithm_sets_priorities_and_obeys_weights(algo):
 def test_r2d2_replays_the_memory_that_acted_and_burns_in_without_gradient():
     algorithm = build("algo=r2d2 env=recall algo.burn_in=3", STEADY)
     iterate(algorithm, 4)
-    rows, window = next(algorithm.replay.windows(1, 64, algorithm.device))
+    rows, weights = algorithm.replay.draw(64)
+    window = algorithm.replay.read(rows, weights)
     window[1]["obs"].requires_grad_()
     steps = ReplayedSequences(algorithm.policy, algorithm.window, *window)
     embedding, ring = steps.now(algorithm.critic.reader, acted=True), algorithm.replay.ring
@@ -227,7 +228,7 @@ def test_sac_backs_up_the_entropy_of_the_squashed_policy():
     ],
 )
 def test_alpha_moves_the_entropy_towards_its_target(overrides, sign):
-    assert (iterate(build("algo=sac", overrides), 3).alpha - 1).sign() == sign
+    assert (iterate(build("algo=sac algo.entropy_coeff=1", overrides), 3).alpha - 1).sign() == sign
 
 
 def test_tqc_pools_atoms_and_drops_the_highest():

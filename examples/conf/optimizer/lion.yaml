@@ -1,0 +1,3 @@
+_target_: mylab.lion.Lion
+name: lion
+beta: 0.99

@@ -1,0 +1,1 @@
+"""What makes an algorithm a LightningModule that any `Trainer` and callback can work with."""

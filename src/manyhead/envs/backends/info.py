@@ -1,0 +1,36 @@
+"""Reading the numbers in a step's `info`. Workers import this without torch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from manyhead.envs.backends.backend import numbers_in
+from manyhead.errors import EnvError
+
+NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.bool_})
+
+
+def add_numbers(sums: dict[str, float], info: Mapping[str, Any]) -> None:
+    """Add each number in `info` to its sum. It runs at every step, so usual types come first."""
+    for key, value in info.items():
+        if type(value) in NUMBERS:
+            sums[key] = sums.get(key, 0.0) + float(value)
+        else:
+            for name, number in numbers_in({key: value}).items():
+                sums[name] = sums.get(name, 0.0) + number
+
+
+def signals_in(info: Mapping[str, Any], names: Sequence[str]) -> list[float]:
+    numbers = numbers_in(info)
+    for name in names:
+        if name not in numbers:
+            raise missing_signal(name, numbers)
+    return [numbers[name] for name in names]
+
+
+def missing_signal(name: str, present: Mapping[str, Any]) -> EnvError:
+    return EnvError(
+        f"The signal '{name}' must be a finite number in the info of every step. This step's "
+        f"numbers are: {', '.join(present) or 'none'}."
+    )
