@@ -99,6 +99,11 @@ def test_the_documented_scripts_run(name, small_lab):
     assert scope["action"].size == 1
 
 
+def test_the_documented_callbacks_run(small_lab):
+    exec(blocks(ROOT / "docs" / "extending.md", "python")[0], scope := {})
+    assert scope["result"]["status"] == "finished" and len(list(small_lab.glob("kept/*"))) == 1
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(
