@@ -30,6 +30,7 @@ from manyhead.ranges import Count
 from manyhead.streams import RandomStream, derive_seed
 
 T = TypeVar("T")
+WITHOUT_MODES = (nn.Linear, nn.ReLU, nn.Tanh, nn.ModuleList)  # the same in training and outside it
 Exhibit = list[dict[str, Any]] | Tensor  # a table's rows, or a picture [H, W, 3] of bytes
 
 
@@ -109,7 +110,7 @@ class Algorithm(IterationModule, ABC):
                 extension.build(self)
         if task.role:
             self.policy.exploration.assign(task.role.number, self.team.workers)
-        self._layers = [vars(module) for module in self.modules()]
+        self._layers = [vars(m) for m in self.modules() if type(m) not in WITHOUT_MODES]
         self.changes.begin(self, [read.name for read in reads])
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -134,8 +135,14 @@ class Algorithm(IterationModule, ABC):
         """Learn from the data of `work`, by default a Batch; returns scalars to log."""
 
     def training_step(self, *_: Any) -> None:
-        """One iteration: collect, let the extensions change the batch, and learn."""
+        """One iteration, and more for as long as no callback has anything to do."""
         self._set_training(False)
+        self.iterate()
+        while self.skips_callbacks():
+            self.iterate()
+
+    def iterate(self) -> None:
+        """Collect, let the extensions change the batch, and learn."""
         state = vars(self)  # nn.Module's __setattr__ is slow
         state["batch"] = None  # frees the last one's memory
         work = self.team.gather(self, self.prefetches)

@@ -71,7 +71,9 @@ class Replay(nn.Module):
             count = min(together, batches - start)
             rows, weights = self.draw(count * size)
             read = self.read(self.starts(rows), weights)
-            parts = [map_values(lambda t: t.to(device), part) for part in read]
+            parts = list(read)
+            if device.type != "cpu" or not self.ring.is_on_host:
+                parts = [map_values(lambda t: t.to(device), part) for part in read]
             if count == 1:
                 yield rows, parts
                 continue
@@ -124,13 +126,14 @@ class Replay(nn.Module):
         rewards = ring.reward[steps[:-1]] * valid
         ended = ring.terminated[steps[:-1]] & valid
         ahead = [slice(k, k + length) for k in range(n_step)]
-        taken = sum(valid[part].astype(np.int64) for part in ahead)
-        arrays = {
-            "reward": sum(window.gamma**k * rewards[part] for k, part in enumerate(ahead)),
-            "discount": window.gamma**taken * (sum(ended[part] for part in ahead) == 0),
-            "weight": weights * valid[:length] / valid[:length].mean(),
-        }
-        data = {k: torch.from_numpy(np.ravel(v).astype(np.float32)) for k, v in arrays.items()}
+        reward, taken, is_over = rewards[:length], valid[:length].astype(np.int64), ended[:length]
+        for k, part in enumerate(ahead[1:], 1):
+            reward, taken = reward + window.gamma**k * rewards[part], taken + valid[part]
+            is_over = is_over | ended[part]
+        if length > 1:  # otherwise every row is a drawn step
+            weights = weights * valid[:length] / valid[:length].mean()
+        arrays = {"reward": reward, "discount": window.gamma**taken * ~is_over, "weight": weights}
+        data = {k: torch.from_numpy(v.astype(np.float32).ravel()) for k, v in arrays.items()}
         data["valid"] = torch.from_numpy(valid[:length].ravel())
         data["action"] = ring.read("action", steps[:length].ravel())
         for name in ring.signals:  # summed over the n steps, like the reward

@@ -13,6 +13,7 @@ from torch import Tensor
 from manyhead.batch import SIGNAL, Batch, Tensors
 from manyhead.envs.spec import Spec
 from manyhead.errors import EnvError, SettingError
+from manyhead.ops.arrays import cheap
 
 Columns = dict[str, tuple[tuple[int, ...], torch.dtype]]  # the shape and type of each column's rows
 OBS, EXTRA = "obs/", "extra/"
@@ -55,6 +56,8 @@ class Ring:
             name: torch.from_numpy(np.zeros((self.size, *shape), str(kind)[6:])).to(self.device)
             for name, (shape, kind) in layout.items()
         }
+        self.arrays = {name: cheap(column) for name, column in self.columns.items()}
+        self.is_on_host = self.device.type == "cpu"
         self.reward = np.zeros(self.size, np.float32)
         self.terminated, self.is_step = np.zeros(self.size, bool), np.zeros(self.size, bool)
         self.heads = np.zeros(copies, np.int64)  # rows that each copy has written
@@ -79,7 +82,7 @@ class Ring:
             changed, self.newest = map(np.concatenate, zip(*added, strict=True))
             return changed
         valid, first, reward, terminated = (
-            tensor.cpu().numpy()
+            tensor.numpy(force=True)
             for tensor in (batch.valid, batch.first, batch.reward, batch.terminated)
         )
         # An episode's first step leaves the row at the write point, the last one's end, in place.
@@ -101,15 +104,17 @@ class Ring:
     def _write(
         self, batch: Batch, rows: np.ndarray, valid: Tensor | None, first: np.ndarray
     ) -> None:
-        def real(tensor: Tensor) -> Tensor:
-            return (tensor.flatten(0, 1) if valid is None else tensor[valid]).to(self.device)
+        def real(tensor: Tensor) -> Any:
+            if valid is not None:
+                return cheap(tensor[valid].to(self.device))
+            return cheap(tensor.to(self.device)).reshape(len(rows), *tensor.shape[2:])
 
         here, after = self._index(rows), self._index(self.shifted(rows, 1))
         for name in self.fields:
-            column, obs, next_obs = self.columns[OBS + name], batch.obs[name], batch.next_obs[name]
+            column, obs, next_obs = self.arrays[OBS + name], batch.obs[name], batch.next_obs[name]
             obs, next_obs = real(obs), real(next_obs)
             if name in self.stacked:
-                if not torch.equal(obs[:, 1:], next_obs[:, :-1]):
+                if (obs[:, 1:] != next_obs[:, :-1]).any():
                     raise EnvError(
                         f"env.stacked_frames={self.stack}, but '{name}' does not shift by one "
                         "frame along its first axis at each step."
@@ -117,18 +122,20 @@ class Ring:
                 for age in range(1, self.stack * bool(first.any())):
                     column[self._index(self.shifted(rows[first], -age))] = obs[first, -1 - age]
                 obs, next_obs = obs[:, -1], next_obs[:, -1]
-            column.index_copy_(0, after, next_obs)
-            column.index_copy_(0, here, obs)
+            column[after] = next_obs
+            column[here] = obs
         steps = {EXTRA + name: extra for name, extra in batch.extras.items()}
         steps |= {EXTRA + SIGNAL + name: values for name, values in batch.signals.items()}
         for name, tensor in (steps | {"action": batch.action, "first": batch.first}).items():
             if name in self.columns:
-                self.columns[name].index_copy_(0, here, real(tensor))
+                self.arrays[name][here] = real(tensor)
 
-    def _index(self, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(rows).to(self.device)
+    def _index(self, rows: np.ndarray) -> Any:
+        return rows if self.is_on_host else torch.from_numpy(rows).to(self.device)
 
     def read(self, name: str, rows: np.ndarray) -> Tensor:
+        if self.is_on_host:
+            return torch.from_numpy(self.arrays[name].take(rows, 0))
         return self.columns[name].index_select(0, self._index(rows))
 
     def observations(self, rows: np.ndarray) -> Tensors:

@@ -100,4 +100,5 @@ class LocalCollector:
 
 
 def tensors(arrays: Arrays, device: torch.device) -> Tensors:
-    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+    wrapped = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    return wrapped if device.type == "cpu" else map_values(lambda rows: rows.to(device), wrapped)

@@ -1,10 +1,12 @@
 """Running statistics, kept in buffers so that they are saved and placed with their owner."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from manyhead.ops.arrays import cheap
 from manyhead.ops.returns import discounted_returns
 
 
@@ -25,14 +27,19 @@ class RunningMoments(nn.Module):
 
     def update(self, rows: Tensor, weight: Tensor) -> None:
         rows, weight = self.all_gather(rows, weight)
-        weight = weight.double().view(-1, *[1] * self.mean.ndim)
-        self.count += weight.sum()
-        weight = weight / self.count.clamp(min=1)
-        offset = rows.double() - self.mean
+        count, mean, variance = self._arrays("count", "mean", "variance")
+        weight = cheap(weight.double()).reshape(-1, *[1] * mean.ndim)
+        count += weight.sum()
+        weight = weight / count.clip(1)
+        offset = cheap(rows) - mean[None]  # in float64, like the mean
         shift = (weight * offset).sum(0)
-        kept = (1 - weight.sum()) * (self.variance + shift.square())
-        self.variance.copy_(kept + (weight * (offset - shift).square()).sum(0))
-        self.mean += shift
+        kept = (1 - weight.sum()) * (variance + shift**2)
+        variance[...] = kept + (weight * (offset - shift) ** 2).sum(0)
+        mean += shift
+
+    def _arrays(self, *names: str) -> list[Any]:
+        buffers: Any = self._buffers
+        return [cheap(buffers[name]) for name in names]
 
 
 def condensed(rows: Tensor, weight: Tensor) -> dict[str, Tensor]:
@@ -67,12 +74,12 @@ class Normalizer(RunningMoments):
         super().update(rows, weight)
         if self.is_frozen:
             return
-        mean, variance = self.mean, self.variance
+        mean, variance, shift, gain = self._arrays("mean", "variance", "shift", "gain")
         if self.pooled:
-            mean, variance = mean.mean(0), variance.mean(0) + mean.var(0, correction=0)
-        self.shift.copy_(mean)
+            mean, variance = mean.mean(0), (variance + (mean - mean.mean(0)) ** 2).mean(0)
+        shift[...] = mean
         # The floor grows with the mean, so that float32 rounding is never taken for signal.
-        self.gain.copy_(1 / (variance.sqrt() + 1e-6 * mean.abs() + 1e-8))
+        gain[...] = 1 / (variance**0.5 + 1e-6 * abs(mean) + 1e-8)
 
 
 class RewardScaler(RunningMoments):
@@ -107,7 +114,7 @@ class RewardRange(nn.Module):
         self.largest, self.gain = nn.Buffer(torch.zeros(())), nn.Buffer(torch.ones(()))
 
     def observe(self, reward: Tensor) -> None:
-        largest = reward.abs().max()
-        if largest > self.largest:
+        if abs(cheap(reward)).max() > cheap(self.largest):
+            largest = reward.abs().max()
             self.largest.copy_(largest)
             self.gain.copy_(largest.clamp(1, self.most) / largest.clamp(min=1e-30))

@@ -17,6 +17,7 @@ from manyhead.errors import SettingError
 
 EPOCHS = 10  # in the budget, under a Trainer that does not limit them
 DEFAULT_MAX_EPOCHS = 1000  # what Lightning puts in place of None
+STOCK = ("manyhead.", "lightning.")
 REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "mean": statistics.fmean,
     "sum": sum,
@@ -36,6 +37,8 @@ class IterationModule(LightningModule):
         self.env_steps = self.iterations = 0
         self.steps_before = 0  # `env_steps` before the latest iteration
         self.epoch_steps: int | None = None  # 0 is one epoch; None follows the Trainer
+        # Asked after each iteration. If true, the next one follows within the same training step.
+        self.skips_callbacks: Callable[[], bool] = lambda: False
         self._logged: dict[str, tuple[str, list[float]]] = {}  # since the last row
 
     def count_iteration(self, steps: int) -> None:
@@ -48,6 +51,11 @@ class IterationModule(LightningModule):
             set_global_step(trainer, self.iterations)
             if self.passed_multiple_of(self._epoch_length(trainer)) or self.budget_is_spent:
                 end_epoch(trainer)
+
+    @property
+    def has_own_batch_hooks(self) -> bool:
+        hooks = ("on_train_batch_start", "on_train_batch_end", "training_step")
+        return any(not getattr(self, h).__module__.startswith(STOCK) for h in hooks)
 
     @property
     def budget_is_spent(self) -> bool:

@@ -135,8 +135,8 @@ class OffPolicy(Algorithm):
         return "uniform" if is_uniform else "explore"
 
     def learn(self, batch: Batch) -> Tensors:
-        rows = batch.rows()
-        self.policy.observer.update(rows.obs, rows.valid)
+        obs = map_values(lambda steps: steps.flatten(0, 1), batch.obs)
+        self.policy.observer.update(obs, batch.valid.flatten())
         self.store(batch)
         return {} if self.env_steps < self.warmup else self.improve()
 
@@ -149,7 +149,7 @@ class OffPolicy(Algorithm):
                 latest, priorities = self.next_update()(*window)
                 metrics |= latest
                 self.replay.update(drawn, priorities)
-                self.updates_done += 1
+                vars(self)["updates_done"] += 1  # nn.Module's __setattr__ is slow
                 if self.updates_done % self.target_every_updates == 0:
                     self.move_targets(self.tau)
         return metrics
@@ -158,14 +158,18 @@ class OffPolicy(Algorithm):
         self.replay.add(self.as_stored(batch), self.first_copy)
 
     def as_stored(self, batch: Batch) -> Batch:
-        # The environment saw the action within its bounds; a choice's index has none.
         for name in batch.signals.keys() - self.env.signals:
             raise SettingError(f"Replay keeps only signals from `info`, and '{name}' is not one.")
-        action, size = batch.action.clone(), self.spec.continuous_size
-        action[..., :size].clamp_(-1, 1)
-        if self.reward_range is not None:
-            self.reward_range.observe(batch.reward * batch.valid)
-        return replace(batch, action=action, reward=batch.reward * self.stored_scale)
+        if size := self.spec.continuous_size:
+            # The environment saw the action within its bounds; a choice's index has none.
+            action = batch.action.clamp(-1, 1)
+            if self.spec.choices:
+                action[..., size:] = batch.action[..., size:]
+            batch = replace(batch, action=action)
+        if self.reward_range is None:
+            return replace(batch, reward=batch.reward * self.stored_scale)
+        self.reward_range.observe(batch.reward * batch.valid)
+        return batch
 
     def restart_targets(self) -> None:
         self.move_targets(1.0)

@@ -1,5 +1,6 @@
 """The callbacks that every run has, in their order around the user's own."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,6 +21,8 @@ from manyhead.storage.checkpoint import Checkpoint, write_checkpoint
 from manyhead.storage.folder import RunFolder
 from manyhead.storage.metrics import Listener, MetricsTable
 
+SECONDS_BETWEEN_CALLBACKS = 0.1  # keeps the progress bar moving
+
 
 class StandardCallbacks(Callback):
     """Holds them, and saves their history as the checkpoint's `record`. `users` are the user's."""
@@ -37,6 +40,10 @@ class StandardCallbacks(Callback):
     ) -> None:
         self.algorithm, self.config, self.folder, self.logger = algorithm, config, folder, logger
         algorithm.epoch_steps, metric = int(settings.eval.every), settings.metric
+        self.users = users
+        self.periods = [
+            int(part.every) for part in (settings.log, settings.eval, settings.checkpoint)
+        ]
         self.table = MetricsTable(folder.metrics)
         self.metrics = metrics = TrainingMetrics(
             lambda *_: algorithm.passed_multiple_of(int(settings.log.every))
@@ -54,6 +61,22 @@ class StandardCallbacks(Callback):
             *users,
             *(PublishMetrics(metrics), self.progress, self.rows, saver),
         ]
+
+    def on_train_start(self, *_: Any) -> None:
+        if not (self.users or self.algorithm.has_own_batch_hooks):
+            self.algorithm.skips_callbacks = self._skip
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        self.deadline = time.monotonic() + SECONDS_BETWEEN_CALLBACKS
+
+    def _skip(self) -> bool:
+        """Lightning's loop costs as much as a small update, and most iterations need none of it."""
+        algorithm = self.algorithm
+        is_due = algorithm.budget_is_spent or any(map(algorithm.passed_multiple_of, self.periods))
+        if is_due or self._should_pause() or time.monotonic() > self.deadline:
+            return False
+        self.metrics.episodes.add(algorithm.episodes)
+        return True
 
     def _should_pause(self) -> bool:
         return self.rows.pruned or self.signals.signal is not None or self.time_limit.is_reached
@@ -85,5 +108,6 @@ class StandardCallbacks(Callback):
             self.evaluation.best_score = record["best_score"]
 
     def close(self) -> None:
+        self.algorithm.skips_callbacks = lambda: False
         self.signals.release()
         self.progress.close()
