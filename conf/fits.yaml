@@ -41,6 +41,9 @@ needs:
   leela_chess_zero: chess
   alpha_star: a game for two
 
+# Those that need bounds on continuous actions, beside all that have a buffer.
+needs_bounds: [bc, marwil, crr, cql, dt]
+
 # The kinds of observation (vector, discrete, image, dict, masked) that an algorithm refuses.
 unreadable:
   bandit_linucb: [image]

@@ -52,6 +52,8 @@ env:  # docs/environments.md explains these
   workers: 0
   timeout: 60
   privileged: []
+  ignored: []
+  autoreset: null
   action_bounds: null
   reward_clip: null
   stacked_frames: 1

@@ -73,10 +73,11 @@ def composed(*overrides):
     return compose(overrides)
 
 
-def config_of(*overrides, tiny=True):
+def config_of(*overrides, tiny=True, env=None):
     overrides = split(overrides)
     typed = [key_of(item) for item in overrides]
     config = deepcopy(composed(*["tuned=none"] * tiny, *overrides))
+    config["env"]["id"] = config["env"]["id"] if env is None else env
     present = flattened(config)
     for key, value in TINY.items():
         is_adopted = "start_from" in typed and key.endswith(("hidden", "net.size"))
@@ -88,8 +89,8 @@ def config_of(*overrides, tiny=True):
     return config, typed
 
 
-def run(folder, *overrides, tiny=True, listeners=(), callbacks=()):
-    config, typed = config_of(*overrides, tiny=tiny)
+def run(folder, *overrides, tiny=True, listeners=(), callbacks=(), env=None):
+    config, typed = config_of(*overrides, *["env=gym env.id=any"] * bool(env), tiny=tiny, env=env)
     return train(config, folder, typed, listeners, callbacks=callbacks)
 
 

@@ -80,6 +80,7 @@ def test_the_documented_commands_run(page, small_lab, monkeypatch):
     for words in commands(page):
         moves = "uci\nquit\n" if words[0] == "uci" else "".join(f"{n % 9}\n" for n in range(99))
         monkeypatch.setattr("sys.stdin", io.StringIO(moves))
+        words += ["--seconds", "0.01"] * (words[0] == "check")
         if words[0] == "uci":
             words[1] = str(next(small_lab.glob("outputs/*leela*")))
         if any(word.startswith("search=") for word in words):

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import time
 from contextlib import suppress
 from copy import deepcopy
@@ -44,7 +45,10 @@ class Spaces(gym.Env):
     """Random observations of any space; refuses an action outside its own."""
 
     def __init__(self, obs="vector", action="discrete"):
-        self.observation_space, self.action_space = deepcopy(OBSERVATIONS[obs]), ACTIONS[action]
+        self.observation_space, self.action_space = (
+            deepcopy(OBSERVATIONS[obs]),
+            (spaces.Discrete(action) if isinstance(action, int) else ACTIONS[action]),
+        )
 
     def reset(self, *, seed=None, options=None):
         self.observation_space.seed(seed)
@@ -408,3 +412,52 @@ class Toll(gym.Env):
 class Tolls(gym.vector.SyncVectorEnv):
     def __init__(self, num_envs, mode="NextStep"):
         super().__init__([Toll] * num_envs, autoreset_mode=gym.vector.AutoresetMode(mode))
+
+
+class Given(gym.Env):
+    """Episodes of 5 steps. A test passes the spaces, and may change what `step` returns."""
+
+    def __init__(self, obs=None, action=None, change=lambda result: result):
+        self.observation_space = spaces.Box(-1, 1, (2,)) if obs is None else deepcopy(obs)
+        self.action_space = spaces.Discrete(2) if action is None else action
+        self.change, self.actions = change, []
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        self.time = 0
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        self.time += 1
+        self.actions.append(action)
+        return self.change((self.observation_space.sample(), 1.0, self.time == 5, False, {}))
+
+
+def make_counter(length=5):
+    return Counter(length)
+
+
+class Wearing(Counter):
+    """Its wear outlives a reset and lowers the reward, and nothing saves it."""
+
+    def __init__(self):
+        super().__init__(length=4)
+        self.wear = 0
+
+    def step(self, action):
+        obs, _, *rest = super().step(action)
+        self.wear += 1
+        return obs, -float(self.wear), *rest
+
+
+class Lethal(Toll):
+    """With `how`, it ends its process at its 30th step."""
+
+    def __init__(self, how="no"):
+        self.how, self.total = how, 0
+
+    def step(self, action):
+        self.total += 1
+        if self.total == 30 and self.how != "no":
+            {"exit": sys.exit, "die": os._exit}[self.how](7)
+        return super().step(action)

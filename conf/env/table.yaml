@@ -6,6 +6,7 @@ env:
   id: table
   path: ???
   label: null  # the column that names the one arm that pays 1
+  arms: []  # its values; by default those in the file, if none look alike
   rewards: []  # or one column for each arm
   features: []  # by default, every other column
   separator: ","  # or tab

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OLD_GYM = "Write `import gymnasium as gym`, or wrap the environment with the package shimmy."
+
 
 class ManyheadError(Exception):
     """A failure with a known cause."""
@@ -10,6 +12,14 @@ class ManyheadError(Exception):
 
 class SettingError(ManyheadError, ValueError):
     """A setting, or a combination of settings, that cannot work."""
+
+
+class Untrusted(SettingError):
+    """A config names code or a file that the user has not allowed. `name` is what to allow."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class EnvError(ManyheadError):
@@ -22,6 +32,10 @@ class WorkerError(ManyheadError):
 
 class StorageError(ManyheadError):
     """A run folder or checkpoint cannot be read or written."""
+
+
+class FolderTaken(StorageError):
+    """A new run was given the folder of another."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -158,7 +158,7 @@ def test_what_cannot_work_is_refused_with_the_alternative(tmp_path):
         with pytest.raises(SettingError, match=advice):
             run(tmp_path / advice[:4], FLAT, callbacks=[callback])
     with pytest.raises(SettingError, match="algo=ddppo"):
-        plain(tmp_path, strategy="ddp", devices=2).fit(build(FLAT))
+        plain(tmp_path, strategy="ddp", devices=1).fit(build(FLAT))
     agent = build(FLAT)
     agent.__class__ = type("Own", (PPO,), {"configure_optimizers": lambda self: None})
     with pytest.raises(SettingError, match="optimizer=torch"):

@@ -8,6 +8,7 @@ import torch
 from support import build, iterate, replayed, rows_of, run
 from torch.testing import assert_close
 
+from manyhead.deploy.policy import load_with_env
 from manyhead.envs.toy.slate import Slates
 from manyhead.errors import SettingError
 from manyhead.nets.ridge import Ridge
@@ -75,6 +76,9 @@ def table(tmp_path, content, overrides="env.label=kind"):
         (CLEAN, ""),
         (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), ""),
         (CLEAN.replace("\n", "\r"), ""),
+        (",size,weight,kind\n0,1.5,2,é\n1,-3,400,b", ""),  # pandas' index
+        ("Visits in May,,\n,,\n" + CLEAN, ""),
+        ("Visits in May\n" + CLEAN, ""),
         ('"size","weight","kind",\n"1.5", 2 ,"é",\n\n-3,4E+02,b,\n,,,\n', ""),
         ("size;weight;kind\n1,5;2;é\n-3;400;b", "env.separator=; env.decimal=,"),
         (CLEAN.replace(",", "\t").encode("utf-16"), "env.separator=tab env.encoding=utf-16"),
@@ -86,6 +90,20 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_as_the_clean_one(tmp_path, cont
         [[1.5, 2], [-3, 400]],
         [[0, 1], [1, 0]],
     )
+
+
+def test_a_run_finds_its_table_from_elsewhere_and_matches_columns_by_name(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level("INFO")
+    (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
+    run(tmp_path / "run", "algo=bandit_linucb env=table env.path=t.csv env.label=kind")
+    assert "Arms: 'b' (1 rows), 'é' (1 rows)" in caplog.text
+    (tmp_path / "t.csv").write_text("kind,weight,size\né,2,1.5\n", encoding="utf-8")
+    monkeypatch.chdir(tmp_path / "run")
+    features, rewards = load_with_env(tmp_path / "run")[1].arrays
+    assert (features.tolist(), rewards.tolist()) == ([[1.5, 2]], [[0, 1]])
 
 
 def test_reward_columns_are_arms(tmp_path):
@@ -106,6 +124,10 @@ def test_reward_columns_are_arms(tmp_path):
         (CLEAN.replace("1.5", '"1,5"'), "Set env.decimal"),
         (CLEAN.replace("1.5", "1,5"), "row 2 has a cell in a column that has no name"),
         (CLEAN.replace(",b", ","), "row 3 has no 'kind'"),
+        (CLEAN + "0,0,B", "row 4 has the label 'B', which looks like 'b'"),
+        (CLEAN + "0,0,1\n0,0,1.0", "'1.0', which looks like '1'"),
+        (CLEAN + "0,0,NA", "'NA', which looks like no arm"),
+        (CLEAN + "-1.5,402,Total", "'Total', which looks like no arm"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_cause(tmp_path, content, message):

@@ -2,13 +2,27 @@
 
 import pytest
 import torch
-from support import Killed, assert_same_run, build, env_for, in_process, iterate, kill_at, run
+from support import (
+    Killed,
+    assert_same_run,
+    build,
+    build_from,
+    config_of,
+    env_for,
+    in_process,
+    iterate,
+    kill_at,
+    run,
+)
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from manyhead import load_policy
 from manyhead.batch import map_values
 from manyhead.config.catalog import fits, options
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph, compiler_available
+from manyhead.graphs.lowering import _undone
 from manyhead.run.resuming import resume
 
 needs_compiler = pytest.mark.skipif(not compiler_available(), reason="no C++ compiler")
@@ -77,9 +91,38 @@ def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
     assert_same_run(tmp_path / "whole", tmp_path / "broken")
 
 
+def test_a_failed_compilation_warns_once_and_changes_nothing(monkeypatch, caplog):
+    def fail(function, state, examples, _):
+        with _undone(state):
+            function(examples)
+            raise RuntimeError("no C++20")
+
+    monkeypatch.setattr("manyhead.graphs.graph.compile_cpu", fail)
+    monkeypatch.setattr("manyhead.run.placement.compiler_available", lambda: True)
+    eager, failed = (iterate(build("algo=td3", f"compile={flag}"), 3) for flag in (False, True))
+    assert all(map(torch.equal, eager.parameters(), failed.parameters()))
+    assert caplog.text.count("runs uncompiled") == 1 and "no C++20" in caplog.text
+
+
+def test_auto_is_decided_again_on_another_kind_of_device():
+    config, typed = config_of("algo=ppo net=lstm")
+    assert not build_from(config | {"compile": True, "compiled_for": "cuda"}, typed).update.compiled
+
+
+class NoHostTensors(TorchDispatchMode):
+    """A CUDA graph cannot capture a copy from the host."""
+
+    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+        result = operator(*arguments, **options or {})
+        tensors = filter(torch.is_tensor, tree_leaves((arguments, result)))
+        assert not any(tensor.is_cpu and tensor.ndim for tensor in tensors), operator
+        return result
+
+
 @pytest.mark.parametrize(
     "overrides",
     [
+        *(f"algo={algo} env=cartpole" for algo in ("dreamer_v3", "dt")),
         *(
             f"algo={algo} {env_for(algo)}"
             for algo in options("algo")
@@ -103,7 +146,9 @@ def test_graphs_stay_on_their_device_and_never_wait_for_it(overrides, monkeypatc
         return map_values(on_meta, value) if isinstance(value, dict) else value.to("meta")
 
     for graph, arguments in calls.items():
-        first = graph.function(*map(on_meta, arguments))[0]
+        arguments = list(map(on_meta, arguments))
+        with NoHostTensors():
+            first = graph.function(*arguments)[0]
         assert all(t.is_meta for t in (first.values() if isinstance(first, dict) else [first]))
 
 

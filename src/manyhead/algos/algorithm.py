@@ -282,7 +282,7 @@ class Algorithm(IterationModule, ABC):
         if not self.can_compile():
             raise SettingError("This optimiser cannot be compiled. Set compile=false or auto.")
         for graph in self.graphs:
-            graph.compiled = True
+            graph.compiled, graph.siblings = True, self.graphs
             graph.use_bfloat16 = precision == "bfloat16" and graph not in self.collector.graphs
 
     @contextmanager

@@ -29,6 +29,6 @@ def main(arguments: list[str]) -> None:
     for key in (key for source in sources.values() for key in source.ignored()):
         print(f"Ignored {key}")
     if "agent" not in sources:
-        print("There is no agent file, so the algorithm is iqn with our defaults.")
+        print("There are no settings of an agent, so the algorithm is iqn with our defaults.")
     print(f"Wrote {given.output} for env={values['env']}; add env=... for another. Train it with:")
     print(command)

@@ -12,6 +12,7 @@ usage: manyhead train [OVERRIDE ...]        (or: python train.py [OVERRIDE ...])
   -m search=dppo search.trials=30           search with Optuna
   --cfg job                                 print every key with its value, and do not train
   --config-dir DIR                          add your own configs
+  --allow PACKAGE                           trust code that a config names
   --hydra-help                              show Hydra's other flags
 """
 
@@ -21,10 +22,15 @@ import shlex
 import sys
 from contextlib import nullcontext, suppress
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from manyhead.errors import ManyheadError, SettingError
+
+
+class Refused(BaseException):
+    """Carries a job's error past Hydra, which would add a line of its own to an Exception."""
 
 
 def main(arguments: list[str]) -> None:
@@ -49,7 +55,9 @@ def _resume(path: str, overrides: list[str]) -> None:
     is_quoted = len(path) > 1 and path[0] == path[-1] and path[0] in "'\""  # as Hydra would want
     folder = Path(path[1:-1] if is_quoted else path)
     overrides = [item for item in overrides if item != f"hydra.run.dir={path}"]
-    _summarize(resume(folder, overrides), folder)
+    _summarize(
+        resume(folder, overrides), folder.resolve().parents[1] if folder.is_file() else folder
+    )
 
 
 def _run_hydra(arguments: list[str]) -> None:
@@ -62,13 +70,18 @@ def _run_hydra(arguments: list[str]) -> None:
     from manyhead.config.compose import (
         as_hydra_reads_it,
         explained,
-        ignoring_byte_order_marks,
         with_implied_env,
     )
     from manyhead.config.trust import listed
+    from manyhead.config.yaml_files import checked_reading, require_new_names
     from manyhead.search.plugin import SearchSweeper
 
     arguments = [as_hydra_reads_it(argument) for argument in with_implied_env(arguments)]
+    words = [
+        word for item in arguments for word in (item.split("=", 1) if item[:1] == "-" else [item])
+    ]
+    for _, folder in (pair for pair in pairwise(words) if pair[0] in ("--config-dir", "-cd")):
+        require_new_names(Path(folder))
     starts_ray = "hydra/launcher=ray" in arguments and "init.address=" not in " ".join(arguments)
     if starts_ray:
         arguments += [
@@ -80,8 +93,10 @@ def _run_hydra(arguments: list[str]) -> None:
     sys.argv[1:] = arguments
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
     try:
-        with ignoring_byte_order_marks(), offline_ray() if starts_ray else nullcontext():
+        with checked_reading(), offline_ray() if starts_ray else nullcontext():
             hydra.main(str(CONF), "train", execution_whitelist=whitelist)(job)()
+    except Refused as refused:
+        raise refused.args[0] from None
     except HydraException as error:
         raise explained(error, [item for item in arguments if "=" in item]) from None
 
@@ -97,7 +112,7 @@ def job(composed: Any) -> float | None:
     except ManyheadError as error:
         if hydra.mode and hydra.mode.name == "MULTIRUN":
             raise  # Hydra goes on with the other jobs, and then says which failed
-        sys.exit(f"error: {error}")  # here, or Hydra would add a line of its own
+        raise Refused(error) from None
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; a refused run leaves it empty
@@ -110,6 +125,12 @@ def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
 
     config, typed = plain(composed), [key_of(override) for override in hydra.overrides.task]
     config.pop(TYPED, None)  # a file may be a stranger's, so it cannot say what the user typed
+    if trust.ALLOW in hydra.job.env_set:
+        raise SettingError(f"A config cannot set {trust.ALLOW}. Set it yourself, or add --allow.")
+    if "algo" not in config or "env" not in config:
+        raise SettingError(
+            f"{hydra.job.config_name} is no whole config. Add: defaults: [train, _self_]"
+        )
     if "tuned" in typed:
         require_preset(hydra.runtime.choices["tuned"], hydra.runtime.config_sources)
     is_ours = hydra.job.config_name == "train"  # another primary config may be a stranger's
@@ -129,10 +150,12 @@ def _job(composed: Any, hydra: Any, folder: Path) -> float | None:
 
         run_trial(config, search | {"storage": hydra.sweeper.storage}, folder, typed)
         return None
-    from manyhead.run.training import train
+    from manyhead.run.repeating import train_or_finish
 
-    result = train(config, folder, typed)
+    result = train_or_finish(config, folder, typed, is_one_of_many := hydra.mode.name == "MULTIRUN")
     _summarize(result, folder)
+    if is_one_of_many and result.get("signal"):  # it came in the last iteration
+        sys.exit(128 + result["signal"])
     return result["return_mean"]
 
 
@@ -146,6 +169,9 @@ def _import_training() -> None:
 
 
 def _summarize(result: dict[str, Any], folder: Path) -> None:
+    from manyhead.config import trust
+    from manyhead.storage.folder import RunFolder
+
     with suppress(ValueError):
         folder = folder.relative_to(Path.cwd())
     status, steps, seconds = result["status"].capitalize(), result["env_steps"], result["seconds"]
@@ -162,7 +188,12 @@ def _summarize(result: dict[str, Any], folder: Path) -> None:
         )
     for warning in result.get("warnings", ()):
         print(f"Warning: {warning}")
+    with trust.allowing([], only=True):
+        needed = trust.needed_by(RunFolder(folder).read_config())
+    allow = ["--allow", ",".join(needed)] * bool(needed)
+    if needed and result["status"] == "finished":
+        print("Evaluate it with:", shlex.join(["manyhead", "eval", str(folder), *allow]))
     print(f"Run folder: {folder}", flush=True)
     if result["status"] == "interrupted":
-        print(f"Carry on with: manyhead train {shlex.quote(f'resume={folder}')}")
+        print("Carry on with:", shlex.join(["manyhead", "train", f"resume={folder}", *allow]))
         sys.exit(128 + result["signal"] if result["signal"] else 0)  # stop.minutes is no failure

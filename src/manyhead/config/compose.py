@@ -1,8 +1,7 @@
 """From Hydra overrides to a plain config."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from hydra import compose as hydra_compose
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
-from hydra.plugins.config_source import ConfigSource
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
@@ -26,6 +24,8 @@ from manyhead.config.catalog import (
     owners,
 )
 from manyhead.config.trust import locate
+from manyhead.config.yaml_files import checked_reading
+from manyhead.envs.finding import id_of
 from manyhead.errors import SettingError, did_you_mean
 
 TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
@@ -45,23 +45,6 @@ def _rollout_length(longest: int, steps: Any, copies: Any) -> int:
 
 
 OmegaConf.register_resolver("manyhead.rollout_length", _rollout_length)
-
-
-@contextmanager
-def ignoring_byte_order_marks() -> Iterator[None]:
-    """Hydra reads `# @package` from raw text, where an editor's byte-order mark would hide it.
-
-    Hydra has no setting for the encoding, so its reader is wrapped while our configs are composed.
-    """
-    original = vars(ConfigSource)["_get_header_dict"]
-    source: Any = ConfigSource
-    source._get_header_dict = staticmethod(
-        lambda config_text: original(config_text.removeprefix("\ufeff"))
-    )
-    try:
-        yield
-    finally:
-        source._get_header_dict = original
 
 
 def key_of(override: str) -> str:
@@ -102,7 +85,7 @@ def plain(config: DictConfig) -> Config:
     return values
 
 
-@ignoring_byte_order_marks()
+@checked_reading()
 def _compose(overrides: Sequence[str]) -> DictConfig:
     if GlobalHydra.instance().is_initialized():
         return hydra_compose("train", list(overrides))
@@ -110,11 +93,15 @@ def _compose(overrides: Sequence[str]) -> DictConfig:
         return hydra_compose("train", list(overrides))
 
 
-def compose(overrides: Sequence[str] = ()) -> Config:
+def compose(overrides: Sequence[str] = (), env: Any = None) -> Config:
     """The config that `manyhead train OVERRIDES` starts from, as plain data.
 
     Its entry `typed` lists the keys of `overrides`, so `train` treats them as the command does.
+    `env` is an environment's class, or a function that makes one, in place of `env.id`.
     """
+    if env is not None:
+        choice = [] if "env" in map(key_of, overrides) else ["env=gym"]
+        overrides = [*choice, *overrides, f"env.id='{id_of(env)}'"]
     overrides = [as_hydra_reads_it(override) for override in with_implied_env(overrides)]
     try:
         config = plain(_compose(overrides))
@@ -178,6 +165,8 @@ def explained(error: HydraException, overrides: Sequence[str]) -> SettingError:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         return SettingError(f"There is no {group}={name}. {did_you_mean(name, error.options)}")
+    if isinstance(error.__cause__, SettingError):
+        return error.__cause__
     if match := re.match(r"Could not override '([^'@]+)'", str(error)):
         return unknown_key(match[1], _known_keys(overrides))
     return SettingError(str(error).partition("\nConfig search path")[0].strip())

@@ -16,9 +16,10 @@ from manyhead.config.validation import checked
 from manyhead.datasets.minari_io import open_dataset
 from manyhead.datasets.reading import read_dataset
 from manyhead.datasets.scripts import Demonstrations
+from manyhead.envs.finding import UNNAMED
 from manyhead.envs.make import EnvMaker
 from manyhead.envs.spec import Spec
-from manyhead.errors import SettingError
+from manyhead.errors import SettingError, Untrusted
 
 log = logging.getLogger(__name__)
 SPACES_ONLY = "manyhead.datasets.spaces_only.SpacesOnlyMaker"
@@ -26,7 +27,12 @@ SPACES_ONLY = "manyhead.datasets.spaces_only.SpacesOnlyMaker"
 
 def build_logs(config: Config) -> Callable[[Spec], Sequence[Batch]] | None:
     if config.get("dataset") is not None:
-        return partial(read_dataset, str(config["dataset"]))
+        return partial(
+            read_dataset,
+            str(config["dataset"]),
+            ignored=list(map(str, config["env"].get("ignored", ()))),
+            clip_actions=config.get("clip_actions", False),
+        )
     if "demonstrations" not in config:
         return None
     plan = Demonstrations(**checked(Demonstrations, config["demonstrations"], "demonstrations."))
@@ -54,10 +60,9 @@ def adopt_environment(config: Config, typed: Collection[str]) -> None:
     try:
         require_allowed_config(config)  # a dataset may be a stranger's
         require_allowed_arguments(config, typed)
-    except SettingError as error:
-        raise SettingError(
-            f"The dataset's {error} or, to train without it, add env=none."
-        ) from None
+    except Untrusted as error:
+        message = f"The dataset's {error} or, to train without it, add env=none."
+        raise Untrusted(message, error.name) from None
 
 
 def _as_config(recorded: EnvSpec) -> Config:
@@ -88,7 +93,7 @@ def as_env_spec(config: Config) -> EnvSpec | None:
     for node in map(dict, map(as_node, env["wrappers"])):
         module, _, wrapper = node.pop("_target_").rpartition(".")
         wrappers.append(WrapperSpec(wrapper, f"{module}:{wrapper}", node))
-    if not isinstance(spec.entry_point, str):
+    if not isinstance(spec.entry_point, str) or UNNAMED in env["id"]:
         return None
     described: Config = {"kwargs": spec.kwargs | kwargs, "additional_wrappers": tuple(wrappers)}
     return replace(spec, max_episode_steps=limit, **described)

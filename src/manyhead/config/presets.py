@@ -3,9 +3,8 @@
 import shlex
 from pathlib import Path
 
-import yaml
-
 from manyhead.config.catalog import CONF, Config, options
+from manyhead.config.yaml_files import as_hydra_yaml
 from manyhead.errors import SettingError
 from manyhead.files import replacing
 
@@ -36,5 +35,5 @@ def _write(config: Config, path: Path, comment: str) -> list[str]:
     if path.suffix != ".yaml" or (CONF / path.name).exists():
         raise SettingError(f"{path}: Hydra needs a name that ends in .yaml and is none of our own.")
     with replacing(path) as file:
-        file.write(f"# {comment}\n{yaml.safe_dump(config, sort_keys=False)}".encode())
+        file.write(f"# {comment}\n{as_hydra_yaml(config)}".encode())
     return ["manyhead", "train", "--config-dir", str(path.parent), "--config-name", path.stem]

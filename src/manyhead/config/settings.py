@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Le
 
 from manyhead.config.catalog import PIECES, Config
+from manyhead.config.limits import require_within_limits
 from manyhead.config.metric import Metric
 from manyhead.config.validation import checked
 from manyhead.errors import SettingError
@@ -41,6 +42,7 @@ class Stopping:
 class Placement:
     accelerator: Literal["auto", "cpu", "gpu", "cuda"]
     devices: Literal[1] | tuple[Whole]
+    deterministic: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,8 @@ class Settings:
     precision: Literal["auto", "float32", "bfloat16"]
     start_from: str | None = None
     critic_warmup: Whole | Literal["auto"] = 0
+    clip_actions: bool = False
+    compiled_for: Literal["cpu", "cuda"] | None = None  # the device for which `auto` decided
     eval: Any
     checkpoint: Any
     log: Any
@@ -75,6 +79,7 @@ SECTIONS = {
 def settle(config: Config) -> Settings:
     """Check the run's keys, and write the values that `auto` periods stand for into `config`."""
     config.setdefault("stop", {})
+    require_within_limits(config)
     config.update(checked(Settings, {k: v for k, v in config.items() if k not in GROUPS}, ""))
     sections = {}
     for name, cls in SECTIONS.items():

@@ -3,11 +3,13 @@
 import importlib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from manyhead.config.catalog import Config, flattened
-from manyhead.errors import SettingError
+from manyhead.envs.finding import GIVEN
+from manyhead.errors import SettingError, Untrusted
 
 TRUSTED: tuple[str, ...] = ("manyhead", "gymnasium", "ale_py", "pettingzoo", "mpe2")
 # Of Lightning, its callbacks and the loggers that only write files.
@@ -16,12 +18,26 @@ TRUSTED += ("lightning.pytorch.loggers.TensorBoardLogger",)
 # Arguments through which a trusted class may write a file or import a module.
 REACHING_NAME = re.compile(r"file|path|dir\b|directory|folder|prefix|module|entry_point|\w_id\b")
 REACHING_TEXT = re.compile(r"[/\\:]")
+MODULE_IDS = ("TeamMaker", "TurnsMaker")
+ALLOW = "MANYHEAD_ALLOW"
 READ_AS_DATA = ("env.kwargs.positions",)
 
 
 def listed() -> list[str]:
     """The packages and keys in MANYHEAD_ALLOW."""
-    return re.findall(r"[^,\s]+", os.environ.get("MANYHEAD_ALLOW", ""))
+    return re.findall(r"[^,\s]+", os.environ.get(ALLOW, ""))
+
+
+@contextmanager
+def allowing(names: Collection[str], only: bool = False) -> Iterator[None]:
+    """Adds to the list, or with `only` replaces it. Processes that start meanwhile inherit it."""
+    before = os.environ.get(ALLOW)
+    os.environ[ALLOW] = ",".join([*([] if only else listed()), *names])
+    try:
+        yield
+    finally:
+        os.environ.pop(ALLOW, None)
+        os.environ.update({} if before is None else {ALLOW: before})
 
 
 def _within(name: str, prefixes: Collection[str]) -> bool:
@@ -31,9 +47,10 @@ def _within(name: str, prefixes: Collection[str]) -> bool:
 def require_allowed(module: str, key: str) -> None:
     if not _within(module, [*TRUSTED, *listed()]):
         package = module.split(".")[0]
-        raise SettingError(
+        raise Untrusted(
             f"{key} names the package '{package}', and loading it would run its code. "
-            f"If you trust it, set MANYHEAD_ALLOW={package}"
+            f"If you trust it, set MANYHEAD_ALLOW={package}",
+            package,
         )
 
 
@@ -43,6 +60,9 @@ def require_allowed_config(config: Config, env_is_typed: bool = False) -> None:
         require_allowed(module, "env.id")
     named = [(key, node) for key, node in config.items() if isinstance(node, dict)]
     named += [("env.wrappers", as_node(node)) for node in config["env"].get("wrappers", [])]
+    for key, target in flattened(config).items():  # such as those of bodies and callbacks
+        if key.endswith("._target_") and key.count(".") == 2 and ".kwargs." not in key:
+            require_allowed(str(target), key.removesuffix("._target_"))
     for key, node in named:
         if "_target_" in node:
             require_allowed(str(node["_target_"]).rpartition(".")[0], key)
@@ -77,8 +97,9 @@ def require_allowed_cluster(config: Config, typed: Collection[str]) -> None:
 
 def _require_chosen(key: str, value: Any, typed: Collection[str], danger: str) -> None:
     if not _within(key, [*typed, *listed()]):
-        raise SettingError(
-            f"{key} is {value!r}, which may {danger}. If you trust it, set MANYHEAD_ALLOW={key}"
+        raise Untrusted(
+            f"{key} is {value!r}, which may {danger}. If you trust it, set MANYHEAD_ALLOW={key}",
+            key,
         )
 
 
@@ -90,8 +111,37 @@ def _leaves(value: Any) -> list[Any]:
 
 
 def _env_module(config: Config) -> str:
-    env_id, is_team = str(config["env"]["id"]), "TeamMaker" in str(config["env"].get("_target_"))
-    return env_id.partition(":")[0] if is_team else env_id.rpartition(":")[0]
+    env_id, maker = str(config["env"]["id"]), str(config["env"].get("_target_"))
+    if env_id in GIVEN:  # by this very program, so nothing is imported
+        return "manyhead"
+    # For PettingZoo, a bare id is a module too.
+    return env_id.partition(":")[0] if maker.endswith(MODULE_IDS) else env_id.rpartition(":")[0]
+
+
+def needed_by(config: Config) -> list[str]:
+    """All that must be allowed before this stored config can be used."""
+    needed: list[str] = []
+    while True:
+        try:
+            with allowing(needed):
+                require_allowed_config(config)
+                require_allowed_arguments(config)
+                require_allowed_cluster(config, ())
+            return needed
+        except Untrusted as error:
+            if error.name in needed:  # a name that no list can hold
+                return needed
+            needed.append(error.name)
+
+
+def require_all_allowed(config: Config) -> None:
+    """As the other checks, but the error names all that the config needs at once."""
+    try:
+        require_allowed_config(config)
+        require_allowed_arguments(config)
+    except Untrusted as error:
+        names = ",".join(needed_by(config))
+        raise Untrusted(f"{str(error).rpartition('=')[0]}={names}", names) from None
 
 
 def as_node(wrapper: Any) -> Config:

@@ -1,20 +1,34 @@
 """Reading a config that an earlier release stored."""
 
+from copy import deepcopy
 from typing import Any
 
 from manyhead.aliases import current_path
 from manyhead.config.catalog import Config, option
 
 PATH_KEYS = ("_target_", "id")
+# Keys that were added since, each with the value under which a run behaves as it did without it.
+ADDED: Config = {
+    "stop": {"at": None, "minutes": None},
+    "critic_warmup": 0,
+    "eval": {"metric": "score"},
+    "env": {"ignored": [], "autoreset": "assumed"},
+    "trainer": {"deterministic": False},
+}
 
 
 def upgraded(config: Config) -> Config:
     """The same run, with today's import paths, and with the keys that were added since."""
     config = _with_current_paths(config)
     config.setdefault("optimizer", option("optimizer", "adam"))
-    config.setdefault("stop", {"at": None, "minutes": None})
-    config.setdefault("critic_warmup", 0)
-    config.setdefault("eval", {}).setdefault("metric", "score")
+    if "dataset" in config:
+        config.setdefault("clip_actions", True)
+    for name, added in deepcopy(ADDED).items():
+        stored = config.setdefault(name, added)
+        if isinstance(added, dict) and isinstance(stored, dict):
+            config[name] = stored | {
+                key: value for key, value in added.items() if key not in stored
+            }
     return config
 
 

@@ -1,9 +1,13 @@
 """Opening and writing Minari datasets."""
 
+import json
 import shutil
 import warnings
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
+
+from gymnasium.envs.registration import EnvSpec
 
 from manyhead.errors import SettingError, StorageError, did_you_mean
 from manyhead.extras import require_extra
@@ -15,7 +19,10 @@ def _folder(dataset_id: str) -> Any:
     from minari.storage import get_dataset_path
 
     if not DATASET_ID_RE.fullmatch(dataset_id) or not dataset_id.rpartition("-v")[2].isdigit():
-        raise SettingError(f"'{dataset_id}' is no Minari id, such as lab/cartpole/expert-v0.")
+        raise SettingError(
+            f"'{dataset_id}' is no Minari id, such as lab/cartpole/expert-v0. To make a dataset "
+            "from a file of logs, use `manyhead import-logs`."
+        )
     return get_dataset_path(dataset_id)
 
 
@@ -26,6 +33,8 @@ def open_dataset(dataset_id: str) -> Any:
     from minari.dataset.minari_storage import MinariStorage
 
     if not folder.exists():
+        if folder.parent.exists():
+            raise StorageError(f"dataset={dataset_id} has no data. {refetch(dataset_id)}")
         _download(dataset_id)
     try:
         # Without them Minari would run the environment that the dataset names, whatever that is.
@@ -33,9 +42,32 @@ def open_dataset(dataset_id: str) -> Any:
             MinariStorage.read_raw_metadata(folder)
         ):
             raise ValueError("its metadata does not state its spaces")
-        return minari.load_dataset(dataset_id)
+        return minari.MinariDataset(_with_current_specs(MinariStorage.read(folder)))
+    except ImportError as error:
+        raise SettingError(f"dataset={dataset_id} needs another package: {error}") from None
     except (OSError, ValueError, KeyError, AssertionError) as error:
-        raise StorageError(f"dataset={dataset_id} cannot be opened: {error}") from None
+        raise StorageError(
+            f"dataset={dataset_id} cannot be opened: {error}. {refetch(dataset_id)}"
+        ) from None
+
+
+def _with_current_specs(storage: Any) -> Any:
+    """Earlier versions of Gymnasium wrote keys in an environment's spec that it now refuses."""
+    stored, known = type(storage), {field.name for field in fields(EnvSpec)}
+
+    def metadata(self: Any) -> dict[str, Any]:
+        values = stored.metadata.fget(self)
+        for name in (name for name in ("env_spec", "eval_env_spec") if values.get(name)):
+            kept = {key: value for key, value in json.loads(values[name]).items() if key in known}
+            values[name] = json.dumps({"additional_wrappers": []} | kept)
+        return values
+
+    storage.__class__ = type(stored.__name__, (stored,), {"metadata": property(metadata)})
+    return storage
+
+
+def refetch(dataset_id: str) -> str:
+    return f"If its download was cut short, delete {_folder(dataset_id)} to fetch it again."
 
 
 def _download(dataset_id: str) -> None:
@@ -47,7 +79,10 @@ def _download(dataset_id: str) -> None:
         raise SettingError(f"There is no local dataset={dataset_id}. {hint}")
     try:
         minari.download_dataset(dataset_id)
-    except Exception as error:  # of any of Minari's remote back ends
+    except BaseException as error:  # of any of Minari's remote back ends, or Ctrl-C
+        shutil.rmtree(_folder(dataset_id), ignore_errors=True)  # or half of it would pass for all
+        if not isinstance(error, Exception):
+            raise
         cause = str(error).partition("\n")[0]
         raise SettingError(
             f"dataset={dataset_id} is not local, and cannot be downloaded ({cause}). {hint}"

@@ -1,30 +1,38 @@
 """Logged episodes as batches [T, 1, ...], once they are known to be sound."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
 from manyhead.batch import Batch
-from manyhead.datasets.minari_io import open_dataset
+from manyhead.datasets.minari_io import open_dataset, refetch
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.backends.backend import read_field
-from manyhead.envs.spec import MASK, Field, Spec
+from manyhead.envs.spec import MASK, Field, Spec, without_keys
 from manyhead.errors import EnvError, SettingError, StorageError
 
+SLACK = 0.01  # of an action's range: how far outside it a logged value may lie, for rounding
 
-def read_dataset(dataset_id: str, spec: Spec) -> list[Batch]:
+
+def read_dataset(
+    dataset_id: str, spec: Spec, ignored: Collection[str] = (), clip_actions: bool = True
+) -> list[Batch]:
     dataset = open_dataset(dataset_id)
     try:
-        _require_same_spaces(Spec.of(dataset.observation_space, dataset.action_space), spec)
+        seen = without_keys(dataset.observation_space, ignored, strict=False)
+        _require_same_spaces(Spec.of(seen, dataset.action_space), spec)
         if not dataset.total_steps:
             raise SettingError("it is empty")
-        return as_batches((vars(episode) for episode in dataset.iterate_episodes()), spec)
+        episodes = (vars(episode) for episode in dataset.iterate_episodes())
+        return as_batches(episodes if clip_actions else within_bounds(episodes, spec), spec)
     except SettingError as error:
         raise SettingError(f"dataset={dataset_id}: {error}.") from None
     except (OSError, KeyError) as error:
-        raise StorageError(f"dataset={dataset_id} is damaged: {error}") from None
+        raise StorageError(
+            f"dataset={dataset_id} is damaged: {error}. {refetch(dataset_id)}"
+        ) from None
 
 
 def _require_same_spaces(logged: Spec, spec: Spec) -> None:
@@ -41,6 +49,29 @@ def _require_same_spaces(logged: Spec, spec: Spec) -> None:
                     f"in every episode, '{name}' of the {side} is {theirs.get(name, 'missing')}, "
                     f"but in the environment it is {ours.get(name, 'missing')}"
                 )
+
+
+def within_bounds(
+    episodes: Iterable[dict[str, Any]], spec: Spec, option: str = "clip_actions=true"
+) -> Iterator[dict[str, Any]]:
+    """Passes the episodes on, and then refuses them if their actions are in other units."""
+    boxes = [field for field in spec.actions if field.kind == "box"]
+    extremes: dict[Field, list[np.ndarray]] = {field: [] for field in boxes}
+    for episode in episodes:
+        yield episode
+        for field in boxes if len(episode["rewards"]) else ():
+            rows = np.reshape(field.pick(episode["actions"]), (-1, field.size))
+            extremes[field] += [rows.min(0), rows.max(0)]
+    for field in (field for field in boxes if extremes[field]):
+        least, most = np.min(extremes[field], 0), np.max(extremes[field], 0)
+        low, high = np.array(field.low), np.array(field.high)
+        slack = SLACK * np.nan_to_num(high - low, posinf=1)
+        for i in np.flatnonzero((least < low - slack) | (most > high + slack)):
+            raise SettingError(
+                f"its '{field.name}' [{i}] runs from {least[i]:g} to {most[i]:g}, but the space "
+                f"allows {low[i]:g} to {high[i]:g}. Check its units. If the environment clipped "
+                f"these actions when they were taken, add {option}"
+            )
 
 
 def as_batches(episodes: Iterable[dict[str, Any]], spec: Spec) -> list[Batch]:

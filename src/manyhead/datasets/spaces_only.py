@@ -10,7 +10,7 @@ from manyhead.datasets.minari_io import open_dataset
 from manyhead.envs.backends.backend import Backend, Outcome
 from manyhead.envs.env import Env
 from manyhead.envs.make import EnvMaker
-from manyhead.envs.spec import Arrays, Spec
+from manyhead.envs.spec import Arrays, Spec, without_keys
 from manyhead.errors import SettingError
 
 NO_SIMULATOR = "This run has no environment to play in: it learned from a dataset alone."
@@ -24,7 +24,8 @@ class SpacesOnlyMaker(EnvMaker):
         if not training:
             raise SettingError(NO_SIMULATOR)
         dataset = open_dataset(self.id)
-        return SpacesOnly(dataset.observation_space, dataset.action_space)
+        seen = without_keys(dataset.observation_space, list(map(str, self.ignored)))
+        return SpacesOnly(seen, dataset.action_space)
 
     def for_video(self) -> Env:
         raise SettingError(NO_SIMULATOR)

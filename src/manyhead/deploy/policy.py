@@ -12,7 +12,7 @@ from manyhead.algos.meta.maml import adapted
 from manyhead.batch import Tensors
 from manyhead.config.build import build_env_maker, build_pieces
 from manyhead.config.catalog import Config
-from manyhead.config.trust import require_allowed_arguments, require_allowed_config
+from manyhead.config.trust import require_all_allowed
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.agents import completed, is_team
 from manyhead.envs.backends.backend import to_numpy
@@ -23,7 +23,7 @@ from manyhead.envs.spec import Field, Spec, nest
 from manyhead.errors import SettingError, StorageError
 from manyhead.pieces.measures import RISK
 from manyhead.pieces.policy import Policy
-from manyhead.storage.checkpoint import read_checkpoint
+from manyhead.storage.checkpoint import Checkpoint, read_checkpoint
 from manyhead.streams import RandomStream
 
 State = dict[str, np.ndarray]
@@ -40,9 +40,18 @@ def load_policy(
     `risk_level` chooses the level (or Wang's β) of a risk-conditioned policy, and `target_return`
     the return that a decision transformer aims at.
     """
-    checkpoint = read_checkpoint(run_or_checkpoint)
+    return policy_of(
+        read_checkpoint(run_or_checkpoint), run_or_checkpoint, risk_level, target_return
+    )
+
+
+def policy_of(
+    checkpoint: Checkpoint,
+    path: str | Path,
+    risk_level: float | None = None,
+    target_return: float | None = None,
+) -> "TrainedPolicy":
     config = checkpoint["config"]
-    require_allowed_config(config)
     with RandomStream(0, "loading").active():  # leaves the caller's random numbers alone
         policy = Policy(Spec.from_plain(checkpoint["spec"]), build_pieces(config))
     weights = checkpoint["state_dict"].items()
@@ -51,9 +60,7 @@ def load_policy(
             {k.removeprefix("policy."): v for k, v in weights if k[:7] == "policy."}
         )
     except RuntimeError as error:
-        raise StorageError(
-            f"{run_or_checkpoint}: its weights do not fit its config: {error}"
-        ) from None
+        raise StorageError(f"{path}: its weights do not fit its config: {error}") from None
     if risk_level is not None:
         policy.set_risk_level(risk_level)
     if target_return is not None:
@@ -62,8 +69,9 @@ def load_policy(
 
 
 def load_with_env(path: Path, *asked: float | None) -> tuple["TrainedPolicy", EnvMaker]:
-    trained = load_policy(path, *asked)
-    require_allowed_arguments(trained.config)
+    checkpoint = read_checkpoint(path)
+    require_all_allowed(checkpoint["config"])
+    trained = policy_of(checkpoint, path, *asked)
     torch.set_num_threads(1)
     return trained, build_env_maker(trained.config)
 

@@ -169,15 +169,25 @@ class Env:
         except TypeError as error:
             raise EnvError(f"The environment's state_dict() cannot be saved: {error}.") from error
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go back to the saved moment, or say why not and begin new episodes."""
+    def restore_exactly(self, state: dict[str, Any]) -> str | None:
+        """As `Backend.load_state_dict`."""
         state = from_plain(state)
         backend = state.pop("backend")
         vars(self).update(state)
+        if not self.restore:
+            raise NotRestorable("env.restore is false")
+        return self.backend.load_state_dict(backend)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go back to the saved moment, or say why not and begin new episodes."""
         try:
-            if not self.restore:
-                raise NotRestorable("env.restore is false")
-            self.backend.load_state_dict(backend)
+            if differing := self.restore_exactly(state):
+                log.warning(
+                    "The environment cannot be restored fully: %s outlives a reset. If it affects "
+                    "the task, this run will differ from an unbroken one. To save it, give the "
+                    "class state_dict() and load_state_dict(state).",
+                    differing,
+                )
         except NotRestorable as reason:
             log.warning(
                 "The environment cannot be restored: %s. Carrying on with new episodes, so this "

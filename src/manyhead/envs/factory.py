@@ -19,7 +19,7 @@ def construct(key: str, constructor: Callable[..., Any], /, *args: Any, **kwargs
     try:
         return constructor(*args, **kwargs)
     except TypeError as error:
-        signs = ("__init__()", "takes no arguments", "unexpected keyword argument")
+        signs = ("__init__()", "takes no arguments", "unexpected keyword argument", "required")
         if not any(sign in str(error) for sign in signs):
             raise  # not about the arguments: the traceback is of use
         raise SettingError(f"{key}: {error}") from None

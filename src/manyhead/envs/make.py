@@ -1,6 +1,5 @@
 """From an id and its options to an `Env`."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +7,6 @@ from typing import Any, Literal
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.vector import VectorEnv
 
 from manyhead.envs.adapters.envpool import EnvPool
 from manyhead.envs.adapters.pettingzoo import TeamEnv
@@ -18,18 +16,23 @@ from manyhead.envs.backends.sync import SyncBackend
 from manyhead.envs.backends.vector import VectorBackend
 from manyhead.envs.env import Env
 from manyhead.envs.factory import make_single
+from manyhead.envs.finding import find, id_of, makes_vectors
 from manyhead.envs.games.open_spiel import OpenSpiel
+from manyhead.envs.games.pettingzoo import TurnBasedGame
 from manyhead.envs.toy.classic import BATCHED
-from manyhead.errors import SettingError, did_you_mean
+from manyhead.envs.wrappers import IgnoreKeys
+from manyhead.errors import SettingError
 from manyhead.extras import require_extra
 from manyhead.ranges import Count, Positive, Whole
+
+MOST_COPIES = 16_384  # of an environment that is not vectorised
 
 
 @dataclass(frozen=True, kw_only=True)
 class EnvMaker:
     """Makes the training and the evaluation environment. docs/environments.md explains the keys."""
 
-    id: str
+    id: str  # from Python, also a class or a function
     count: Count = 1
     kwargs: dict[str, Any] = field(default_factory=dict)
     wrappers: Sequence[Any] = ()  # each takes an environment and returns one
@@ -41,8 +44,17 @@ class EnvMaker:
     reward_clip: Positive | None = None
     restore: bool = True
     stacked_frames: Count = 1
+    ignored: tuple[str | int, ...] = ()
+    # `assumed` follows the metadata, or else next_step, as stored runs without this key do.
+    autoreset: Literal["next_step", "same_step", "disabled", "assumed"] | None = None
+
+    def resolved(self) -> dict[str, Any]:
+        """Keys to store with a run, so that it means the same later and in another folder."""
+        return {}
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "id", id_of(self.id))
+        object.__setattr__(self, "ignored", tuple(map(str, self.ignored)))
         if self.action_bounds and self.action_bounds[0] >= self.action_bounds[1]:
             raise SettingError("env.action_bounds must be [LOW,HIGH] with LOW below HIGH.")
 
@@ -74,22 +86,30 @@ class EnvMaker:
             ) from None
 
     def make_backend(self, count: int, training: bool) -> Backend:
-        is_stock = not (self.kwargs or self.wrappers or self.workers)
+        is_stock = not (self.kwargs or self.wrappers or self.workers or self.ignored)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
-            return VectorBackend(BATCHED[self.id](count))
+            return VectorBackend(BATCHED[self.id](count), self.autoreset)
         source: Any = None if self.backend == "envpool" else self.find()
         if make_vector := self._vector_constructor(source):
             if self.workers:
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
-            return VectorBackend(
-                make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
+            vector = make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
+            return VectorBackend(vector, self.autoreset, list(map(str, self.ignored)))
+        if self.autoreset not in (None, "assumed"):
+            raise SettingError(
+                f"env.autoreset is for vector environments, and {self.id} is not one."
+            )
+        if count > MOST_COPIES:
+            raise SettingError(
+                f"env.count={count} is over the limit of {MOST_COPIES:,} single copies."
             )
         if isinstance(source, EnvSpec):
             for extra in ("mujoco", "box2d"):
                 if str(source.entry_point).startswith(f"gymnasium.envs.{extra}"):
                     require_extra(extra)
             source = partial(gym.make, source, disable_env_checker=True)
-        make = partial(make_single, source, self.kwargs, self.wrappers)
+        ignoring = [partial(IgnoreKeys, keys=self.ignored)] * bool(self.ignored)
+        make = partial(make_single, source, self.kwargs, [*self.wrappers, *ignoring])
         return (
             SubprocessBackend(make, count, self.workers, self.timeout)
             if self.workers
@@ -98,13 +118,13 @@ class EnvMaker:
 
     def find(self) -> Any:
         """A registry entry, or what makes one environment from `kwargs`."""
-        return _find(self.id)
+        return find(self.id)
 
     def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
         if self.backend == "envpool":
             return partial(EnvPool, self.id)
         if not isinstance(source, EnvSpec):
-            return source if isinstance(source, type) and issubclass(source, VectorEnv) else None
+            return source if makes_vectors(source) else None
         if source.entry_point is not None and self.backend != "vector":
             return None
         if source.vector_entry_point is None:
@@ -124,31 +144,18 @@ class TeamMaker(EnvMaker):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TurnsMaker(EnvMaker):
+    """For PettingZoo's turn-based games for two."""
+
+    backend: Literal["copies"] = "copies"
+
+    def find(self) -> Any:
+        return partial(TurnBasedGame, self.id)
+
+
+@dataclass(frozen=True, kw_only=True)
 class OpenSpielMaker(EnvMaker):
     backend: Literal["copies"] = "copies"
 
     def find(self) -> Any:
         return partial(OpenSpiel, self.id)
-
-
-def _find(env_id: str) -> Any:
-    """The registry's entry for `Id-v0` or `module:Id-v0`, or the class for `module:Class`."""
-    module_name, _, name = env_id.rpartition(":")
-    known = set()
-    if module_name:
-        try:
-            module = importlib.import_module(module_name)
-        except ModuleNotFoundError as error:
-            raise SettingError(f"env.id={env_id}: {error}.") from None
-        classes = {
-            key: value
-            for key, value in vars(module).items()
-            if isinstance(value, type) and issubclass(value, gym.Env | VectorEnv)
-        }
-        if name in classes:
-            return classes[name]
-        known = set(classes)
-    if name not in gym.registry:
-        hint = did_you_mean(name, known | set(gym.registry))
-        raise SettingError(f"env.id={env_id}: no such environment class or id. {hint}")
-    return gym.registry[name]

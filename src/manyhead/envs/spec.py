@@ -1,21 +1,23 @@
 """Gymnasium spaces as flat lists of named fields. Plain data: it travels in checkpoints."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from manyhead.errors import SettingError, did_you_mean
+from manyhead.errors import OLD_GYM, SettingError, did_you_mean
 
 Arrays = dict[str, np.ndarray]
 MASK = "action_mask"
 ITEMS = "items"  # [items, features]: what there is to recommend
 CLICK = "click"  # the place in the last slate that was clicked, or the slate's size for none
 SMALLEST_IMAGE = 5
+MOST_NUMBERS, MOST_OPTIONS = 2**24, 2**20  # in one leaf of a space
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Field:
     dtype: str  # the environment's own
     low: tuple[float, ...]  # for each element, inclusive; an image has one pair for all
     high: tuple[float, ...]
+    # For each key of `path`: its place in its Dict, or None in a Tuple.
+    places: tuple[int | None, ...] = field(default=(), compare=False)
 
     @property
     def size(self) -> int:
@@ -110,6 +114,11 @@ class Spec:
         return "discrete" if len(self.choices) == 1 else "multi_discrete"
 
     def _check(self) -> None:
+        for side in (self.observations, self.actions):
+            for name in (name for name, n in Counter(f.name for f in side).items() if n > 1):
+                raise SettingError(f"Two keys of a space are both written '{name}'. Rename one.")
+        if not self.actions:
+            raise SettingError("The action space is empty.")
         keys = {str(field.path[0]) for field in self.observations if field.path}
         for key in set(self.privileged) - keys:
             hint = did_you_mean(key, keys) if keys else "The observation is not a Dict."
@@ -136,23 +145,62 @@ def nest(fields: tuple[Field, ...], values: Mapping[str, Any]) -> Any:
     def subtree(members: list[Field], depth: int) -> Any:
         if len(members[0].path) == depth:
             return values[members[0].name]
-        keys = dict.fromkeys(field.path[depth] for field in members)
+        places = {f.path[depth]: f.places[depth] if f.places else _guess(f, depth) for f in members}
+        keys = sorted(places, key=lambda key: places[key] or 0)
         tree = {k: subtree([f for f in members if f.path[depth] == k], depth + 1) for k in keys}
-        return tuple(tree.values()) if isinstance(next(iter(keys)), int) else tree
+        return tuple(tree.values()) if None in places.values() else tree
 
     return subtree(list(fields), 0)
 
 
-def _fields(space: spaces.Space, side: str, path: tuple[str | int, ...] = ()) -> Iterator[Field]:
-    if isinstance(space, spaces.Dict):
-        for key in sorted(space.spaces):
-            yield from _fields(space[key], side, (*path, key))
-        return
-    if isinstance(space, spaces.Tuple):
-        for index, part in enumerate(space.spaces):
-            yield from _fields(part, side, (*path, index))
-        return
+def _guess(field: Field, depth: int) -> int | None:
+    """For a field that was stored without its places."""
+    return None if isinstance(field.path[depth], int) else 0
+
+
+def without_keys(space: spaces.Space, ignored: Collection[str], strict: bool = True) -> Any:
+    """A Dict without the keys `ignored`. Those of nested Dicts are written `outer/inner`."""
+    if not ignored:
+        return space
+    parts = space.spaces if isinstance(space, spaces.Dict) else {}
+    kept = {key: part for key, part in parts.items() if str(key) not in ignored}
+    for key, part in kept.items():
+        inner = [name.removeprefix(f"{key}/") for name in ignored if name.startswith(f"{key}/")]
+        kept[key] = without_keys(part, inner, strict)
+    known = list(map(str, parts))
+    for name in ignored if strict else ():
+        if name not in known and name.partition("/")[0] not in known:
+            hint = did_you_mean(name, known) if known else "It is not a Dict."
+            raise SettingError(f"env.ignored: the observation has no key '{name}'. {hint}")
+    return spaces.Dict(list(kept.items())) if parts else space
+
+
+def _plain_key(key: Any) -> Any:
+    """Keys are stored in checkpoints, so those of NumPy and of enums become the plain value."""
+    key = getattr(key, "value", key) if isinstance(key, int | str) else key
+    key = key.item() if isinstance(key, np.generic) else key
+    if isinstance(key, tuple):
+        return tuple(map(_plain_key, key))
+    if type(key) not in (str, int, bool, float):
+        raise SettingError(f"The key {key!r} of a space must be text or a number.")
+    return key
+
+
+def _fields(
+    space: Any, side: str, path: tuple[Any, ...] = (), places: tuple[int | None, ...] = ()
+) -> Iterator[Field]:
     name = "/".join(map(str, path)) or side
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        if side == "action" and not len(space):
+            raise SettingError(f"The action space '{name}' is empty. Leave it out.")
+        if isinstance(space, spaces.Tuple):
+            parts = [(index, None, part) for index, part in enumerate(space)]
+        else:
+            parts = [(_plain_key(key), place, space[key]) for place, key in enumerate(space)]
+            parts.sort(key=lambda part: (type(part[0]).__name__, part[0]))
+        for key, place, part in parts:
+            yield from _fields(part, side, (*path, key), (*places, place))
+        return
     low: Any
     high: Any
     if isinstance(space, spaces.Discrete):
@@ -167,12 +215,28 @@ def _fields(space: spaces.Space, side: str, path: tuple[str | int, ...] = ()) ->
         if side == "obs" and path[:1] != (MASK,) and _is_image(space):
             kind, low, high = "image", low.min(), high.max()
     else:
+        raise _unsupported(space, name, side == "obs" and bool(path))
+    options = np.sum(np.asarray(high, float) - low + 1) if kind == "discrete" else 0
+    if math.prod(space.shape or ()) > MOST_NUMBERS or options > MOST_OPTIONS:
         raise SettingError(
-            f"'{name}' is a {type(space).__name__} space, which has no fixed size. Supported: Box, "
-            "Discrete, MultiDiscrete, MultiBinary, and Dicts and Tuples of them."
+            f"The space '{name}' is too large. The limits are {MOST_NUMBERS:,} numbers, and "
+            f"{MOST_OPTIONS:,} options of discrete values. Split a large choice with MultiDiscrete."
         )
     low, high = (tuple(np.ravel(bound).astype(float).tolist()) for bound in (low, high))
-    yield Field(name, path, kind, tuple(map(int, space.shape or ())), str(space.dtype), low, high)
+    shape = tuple(map(int, space.shape or ()))
+    yield Field(name, path, kind, shape, str(space.dtype), low, high, places)
+
+
+def _unsupported(space: Any, name: str, can_be_ignored: bool) -> SettingError:
+    if type(space).__module__.startswith("gym."):
+        return SettingError(f"The space '{name}' is from the old package gym. {OLD_GYM}")
+    if not isinstance(space, spaces.Space):
+        return SettingError(f"The space '{name}' is {space!r:.60}. It must be a gymnasium.Space.")
+    remedy = f" To leave it out, set env.ignored=[{name}]" if can_be_ignored else ""
+    return SettingError(
+        f"'{name}' is a {type(space).__name__} space, which has no fixed size. Supported: Box, "
+        f"Discrete, MultiDiscrete, MultiBinary, and Dicts and Tuples of them.{remedy}"
+    )
 
 
 def _is_image(space: spaces.Box) -> bool:

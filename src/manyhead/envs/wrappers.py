@@ -5,8 +5,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from manyhead.envs.spec import MASK, Spec
-from manyhead.errors import SettingError
+from manyhead.envs.backends.backend import numeric
+from manyhead.envs.spec import MASK, Spec, without_keys
+from manyhead.errors import EnvError, SettingError
 
 
 class KeepEntries(gym.ObservationWrapper):
@@ -23,12 +24,20 @@ class KeepEntries(gym.ObservationWrapper):
         return observation[self.entries]
 
 
+class IgnoreKeys(gym.Wrapper):
+    """`env.ignored`. Only the space changes, because a key that it lacks is never read."""
+
+    def __init__(self, env: gym.Env, keys: Any) -> None:
+        super().__init__(env)
+        self.observation_space = without_keys(env.observation_space, keys)
+
+
 class ActionMask(gym.Wrapper):
     """Puts `info["action_mask"]`, or the result of `action_masks()`, in the observation."""
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
-        options = sum(Spec.of(env.observation_space, env.action_space).choices)
+        options = sum(Spec.of(gym.spaces.Discrete(1), env.action_space).choices)
         self.observation_space = gym.spaces.Dict(
             {"observation": env.observation_space, MASK: gym.spaces.MultiBinary(options)}
         )
@@ -42,8 +51,19 @@ class ActionMask(gym.Wrapper):
         return self._with_mask(observation, info), reward, terminated, truncated, info
 
     def _with_mask(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
+        if MASK not in info and not self.env.has_wrapper_attr("action_masks"):
+            raise EnvError(f"ActionMask needs info['{MASK}'], or a method action_masks().")
         mask = info[MASK] if MASK in info else self.env.get_wrapper_attr("action_masks")()
-        return {"observation": observation, MASK: np.ravel(mask).astype(np.int8)}
+        return {"observation": observation, MASK: flat_mask(mask)}
+
+
+def flat_mask(mask: Any) -> np.ndarray:
+    """From one array, or from one for each choice, as the `sample` of a space takes it."""
+    if isinstance(mask, dict):
+        mask = [mask[key] for key in sorted(mask)]
+    if isinstance(mask, list | tuple) and not all(map(np.isscalar, mask)):
+        return np.concatenate([flat_mask(part) for part in mask])
+    return (np.ravel(numeric(mask, "The action mask")) != 0).astype(np.int8)
 
 
 class FixAction(gym.ActionWrapper):

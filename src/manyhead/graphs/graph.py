@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,8 @@ class Graph:
         self.compiled = False
         self.use_bfloat16 = False  # for large products on a CPU
         self.fell_back = False  # to uncompiled code, for the rest of the run
+        self.siblings: list[Graph] = [self]  # of the same run: if one cannot compile, none tries
+        self.seconds = 0.0  # that compiling took
         self._kernel: Kernel | None = None
         self._outputs: Structure = []
         self._signature: Any = None
@@ -63,11 +66,28 @@ class Graph:
         if not self.is_current():
             return self.function(*arguments)
         if self._kernel is None:
+            self._compile(arguments)
+        if self._kernel is None:
+            return self.function(*arguments)
+        return _unflatten(self._kernel(tensors), self._outputs)
+
+    def _compile(self, arguments: Sequence[Value]) -> None:
+        if not any(graph.seconds for graph in self.siblings):
+            log.info("Compiling. This can take a minute the first time, and is then cached.")
+        began = time.monotonic()
+        try:
             with recorded_reads(self.owner.modules()) as reads:
                 self._kernel = self._lower(arguments)
-            # The algorithm switches `training` itself, and always calls a graph in the same mode.
-            self._watch = Watch([read for read in reads if read.name != "training"])
-        return _unflatten(self._kernel(tensors), self._outputs)
+        except Exception as error:  # a fault of `function` itself is raised again, uncompiled
+            cause = next(iter(str(error).strip().splitlines()), "")[:200]
+            self._fall_back(f"compiling failed with {type(error).__name__}: {cause}")
+            for graph in self.siblings:
+                graph.fell_back |= graph._kernel is None
+            return
+        finally:
+            self.seconds = time.monotonic() - began
+        # The algorithm switches `training` itself, and always calls a graph in the same mode.
+        self._watch = Watch([read for read in reads if read.name != "training"])
 
     def is_current(self) -> bool:
         """Whether compiled code still means what `function` does. If not, the graph falls back."""

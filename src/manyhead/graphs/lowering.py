@@ -22,11 +22,13 @@ OPTIONS = {
 def _undone(state: list[Tensor]) -> Iterator[None]:
     """Tracing really runs the function. Left so, a resumed run would take an extra step."""
     before = [tensor.detach().clone() for tensor in state]
-    with torch.random.fork_rng({tensor.device for tensor in state if tensor.is_cuda}):
-        yield
-    with torch.no_grad():
-        for tensor, value in zip(state, before, strict=True):
-            tensor.copy_(value)
+    try:
+        with torch.random.fork_rng({tensor.device for tensor in state if tensor.is_cuda}):
+            yield
+    finally:
+        with torch.no_grad():
+            for tensor, value in zip(state, before, strict=True):
+                tensor.copy_(value)
 
 
 def compile_cpu(

@@ -61,14 +61,14 @@ class Normalizer(RunningMoments):
     shift: Tensor
     gain: Tensor
 
-    def __init__(self, shape: tuple[int, ...], pooled: bool = False) -> None:
+    def __init__(self, shape: tuple[int, ...], pooled: bool = False, clip: float = LIMIT) -> None:
         super().__init__(shape)
-        self.pooled, self.is_frozen = pooled, False
+        self.pooled, self.clip, self.is_frozen = pooled, clip, False
         self.register_buffer("shift", torch.zeros(shape))
         self.register_buffer("gain", torch.ones(shape))
 
     def forward(self, rows: Tensor) -> Tensor:
-        return ((rows - self.shift) * self.gain).clamp(-self.LIMIT, self.LIMIT)
+        return ((rows - self.shift) * self.gain).clamp(-self.clip, self.clip)
 
     def update(self, rows: Tensor, weight: Tensor) -> None:
         super().update(rows, weight)

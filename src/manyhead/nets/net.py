@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors
 from manyhead.envs.spec import Field
 from manyhead.nets.encoder import Channels, Encoder
-from manyhead.ranges import Count
+from manyhead.ranges import Count, Positive
 
 
 class FeatureExtractor(nn.Module):
@@ -79,6 +79,7 @@ class Net:
 
     normalize: bool = True
     channels: Channels = "auto"
+    clip: Positive = 10.0  # the largest size of a standardised value
 
     @property
     def span(self) -> int:

@@ -47,7 +47,9 @@ def action_vector(action: Tensor, size: int, choices: tuple[int, ...]) -> Tensor
     """An action as a network's input: `size` elements within their bounds, then one-hot choices."""
     parts = [action[..., :size].clamp(-1, 1)] * bool(size)
     for column, options in enumerate(choices, size):
-        parts.append((action[..., column, None] == torch.arange(options).to(action)).float())
+        parts.append(
+            (action[..., column, None] == torch.arange(options, device=action.device)).float()
+        )
     return join(parts)
 
 

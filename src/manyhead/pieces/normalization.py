@@ -13,13 +13,15 @@ from manyhead.ops.distributions import join
 class ObservationNormalizer(nn.Module):
     """Standardises vectors, and joins action masks into one boolean entry named `MASK`."""
 
-    def __init__(self, spec: Spec, normalize: bool, pooled: Collection[str] = ()) -> None:
+    def __init__(
+        self, spec: Spec, normalize: bool, pooled: Collection[str] = (), clip: float = 10.0
+    ) -> None:
         super().__init__()
         self.masks = spec.masks
         vectors = [field for field in spec.critic_fields if normalize and field.kind == "box"]
         self.names = [field.name for field in vectors]
         self.normalizers = nn.ModuleList(
-            Normalizer(field.shape, field.name in pooled) for field in vectors
+            Normalizer(field.shape, field.name in pooled, clip) for field in vectors
         )
 
     def forward(self, obs: Tensors) -> Tensors:

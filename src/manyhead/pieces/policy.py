@@ -29,7 +29,9 @@ class Policy(nn.Module):
         super().__init__()
         self.spec, self.measure = spec, pieces.measure
         actor: Actor = pieces.actor(spec, pieces)
-        self.observer = ObservationNormalizer(spec, pieces.net.normalize, actor.reader.item_lists)
+        self.observer = ObservationNormalizer(
+            spec, pieces.net.normalize, actor.reader.item_lists, pieces.net.clip
+        )
         self.actor = actor
         action, reward = pieces.net.previous
         if action and not isinstance(actor.reader, WithPrevious):

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 BOOKKEEPING = (
     *("seed", "threads", "compile", "trainer.", "logger.", "log.", "checkpoint."),
     *("eval.every", "eval.count", "eval.episodes", "env.workers", "env.timeout"),
-    *("eval.metric", "stop.minutes"),
+    *("eval.metric", "stop.minutes", "env.autoreset", "clip_actions"),
 )
 TASK = ("env.id", "env.kwargs", "env.wrappers")
 

@@ -25,11 +25,17 @@ from manyhead.config.build import (
 from manyhead.config.catalog import Config, option
 from manyhead.config.datasets import build_logs
 from manyhead.config.yielding import give_way
+from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import compiler_available
 
 
-def assemble(config: Config, typed: Collection[str] = (), role: Role | None = None) -> Algorithm:
+def assemble(
+    config: Config,
+    typed: Collection[str] = (),
+    role: Role | None = None,
+    maker: EnvMaker | None = None,
+) -> Algorithm:
     """The caller closes it."""
     bind(config, "algo", Algorithm)  # so that a mistake is refused before a simulator starts
     make_team = bind(config, "collector", WorkerGroup)
@@ -38,7 +44,7 @@ def assemble(config: Config, typed: Collection[str] = (), role: Role | None = No
     for seed_global in (random.seed, np.random.seed, torch.manual_seed):
         seed_global(seed)  # for environments that draw from these
     with ExitStack() as on_failure:
-        env = on_failure.enter_context(closing(build_env_maker(config).for_training()))
+        env = on_failure.enter_context(closing((maker or build_env_maker(config)).for_training()))
         fits.fit_to_actions(config, env.spec.action_kind, typed)
         give_way(config, env.spec, typed)
         task = Task(

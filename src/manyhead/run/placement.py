@@ -18,6 +18,15 @@ ACTS_WORTH_ONE_UPDATE = 10
 PRODUCTS_THAT_REPAY_A_GPU = 1e8  # rows × weights in one update
 
 
+def select_device(settings: Settings) -> None:
+    """Make `cuda` mean the chosen GPU, also for replay, which is placed before the networks are."""
+    devices = settings.trainer.devices
+    if devices != 1 and settings.trainer.accelerator != "cpu" and torch.cuda.is_available():
+        if devices[0] >= (count := torch.cuda.device_count()):
+            raise SettingError(f"trainer.devices={list(devices)}, but torch sees {count} GPU(s).")
+        torch.cuda.set_device(devices[0])
+
+
 def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
     wanted = settings.trainer.accelerator
     if wanted == "auto":

@@ -17,12 +17,13 @@ from manyhead.config.trust import (
     require_allowed_cluster,
     require_allowed_config,
 )
+from manyhead.envs.finding import UNNAMED
 from manyhead.errors import SettingError, StorageError
+from manyhead.run.stored import starting_point
 from manyhead.run.tails import unresolved_tail
 from manyhead.run.trainer import UserCallback
 from manyhead.run.training import Result, Run
 from manyhead.run.warm_start import adopt_weights
-from manyhead.storage.checkpoint import read_checkpoint
 from manyhead.storage.folder import RunFolder
 from manyhead.storage.metrics import Listener
 
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 CHANGEABLE = (
     *("steps", "threads", "compile", "precision", "trainer*", "logger*"),
     *("eval.*", "checkpoint.*", "log.*", "stop.*", "callbacks.*", "optimizer.weight_decay"),
-    *("env.workers", "env.timeout", "env.restore", "measure.level", "measure.beta"),
+    *("env.workers", "env.timeout", "env.restore", "env.path", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
         f"algo.{pattern}"
@@ -54,19 +55,22 @@ def resume(
 ) -> Result:
     """Train on from the last checkpoint of the run in `path`, or from its start if it has none.
 
-    `overrides` are like `steps=2e6`. The other arguments are those of `train`. Pass the run's
-    `callbacks` again, and each gets its saved state back.
+    `path` may also be one of its checkpoints. `overrides` are like `steps=2e6`. The other arguments
+    are those of `train`. Pass the run's `callbacks` again, and each gets its saved state back.
     """
-    folder = RunFolder(path)
+    chosen = Path(path).expanduser()
+    is_file = chosen.is_file() and chosen.resolve().parent.name == "checkpoints"
+    folder = RunFolder(chosen.resolve().parents[1] if is_file else path)
     if not folder.holds_a_run():
         raise StorageError(f"resume={path}: that is not the folder of a run.")
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
-        checkpoint = read_checkpoint(folder.last) if folder.last.exists() else None
-        if checkpoint is not None and "record" not in checkpoint:
-            raise StorageError(f"{folder.last} holds only a policy. start_from= can begin with it.")
-        config = folder.read_config() if checkpoint is None else checkpoint["config"]
         typed = [key_of(override) for override in overrides]
+        checkpoint = starting_point(folder, chosen if is_file else folder.last, typed)
+        config = folder.read_config() if checkpoint is None else checkpoint["config"]
+        budget = config.get("steps")
+        if "compile" in typed:
+            config.pop("compiled_for", None)
         for override in overrides:
             _apply(config, override)
         require_allowed_config(config, env_is_typed="env.id" in typed)
@@ -80,16 +84,12 @@ def resume(
         if checkpoint is None:
             adopt_weights(config, run.algorithm)
         else:
-            if "steps" in typed and run.settings.steps < checkpoint["env_steps"]:
-                _require_same_budget(run, folder, checkpoint["env_steps"])
+            steps, taken = run.settings.steps, checkpoint["env_steps"]
+            if steps != budget and steps < taken:
+                raise SettingError(f"steps={steps} is fewer than the {taken:,} already taken.")
             run.restore(checkpoint)
             del checkpoint  # unmaps the file
         return run.fit(quiet)
-
-
-def _require_same_budget(run: Run, folder: RunFolder, taken: int) -> None:
-    if run.settings.steps != read_checkpoint(folder.last)["config"]["steps"]:
-        raise SettingError(f"steps={run.settings.steps} is fewer than the {taken:,} already taken.")
 
 
 def _apply(config: Config, text: str) -> None:
@@ -114,7 +114,8 @@ def _apply(config: Config, text: str) -> None:
         raise unknown_key(key, list(stored))
     if value == stored.get(f"{key}.name" if is_choice else key):
         return
-    if not any(fnmatchcase(key, pattern) for pattern in CHANGEABLE):
+    was_unnamed = key == "env.id" and UNNAMED in str(stored[key])
+    if not (was_unnamed or any(fnmatchcase(key, pattern) for pattern in CHANGEABLE)):
         raise SettingError(f"{key} cannot change on resuming: what was saved depends on it.")
     if is_choice:
         if value not in options(key):

@@ -12,6 +12,7 @@ from lightning.pytorch.loggers import Logger as LightningLogger
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
 from manyhead.algos.lightning.refusals import require_usable_callback
+from manyhead.config.settings import Placement
 from manyhead.errors import SettingError
 from manyhead.run.checkpoint_io import AtomicCheckpointIO, plain_state
 
@@ -46,7 +47,7 @@ def make_trainer(
     loggers: Sequence[LightningLogger],
     checkpoint_io: AtomicCheckpointIO,
     accelerator: str,
-    devices: Any,
+    placement: Placement,
     folder: Path,
 ) -> Trainer:
     for name in ("lightning.pytorch", "lightning.fabric"):
@@ -56,7 +57,8 @@ def make_trainer(
         warnings.filterwarnings("ignore", message)
     return Trainer(
         accelerator=accelerator,
-        devices=1 if accelerator == "cpu" or devices == 1 else list(devices),
+        devices=1 if accelerator == "cpu" or placement.devices == 1 else list(placement.devices),
+        deterministic=placement.deterministic or None,  # None leaves torch's flags as they are
         callbacks=[*callbacks, RequireSavableState()],
         logger=list(loggers) or False,
         # Under Slurm, Lightning would otherwise resume whatever run last saved in this directory.

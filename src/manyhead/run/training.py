@@ -5,6 +5,7 @@ import statistics
 import warnings
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,24 @@ from manyhead.config.build import bind, build_callbacks, build_env_maker, build_
 from manyhead.config.catalog import TYPED, Config, label
 from manyhead.config.datasets import adopt_environment
 from manyhead.config.settings import settle
+from manyhead.envs.backends.contract import another_copy
+from manyhead.envs.finding import id_of
 from manyhead.envs.spec import Spec
-from manyhead.errors import SettingError, StorageError
+from manyhead.errors import FolderTaken, SettingError, StorageError
 from manyhead.run.assembly import assemble
 from manyhead.run.callbacks.media import MediaLogging
 from manyhead.run.callbacks.saving import Paused
 from manyhead.run.callbacks.standard import StandardCallbacks
 from manyhead.run.checkpoint_io import AtomicCheckpointIO
 from manyhead.run.diagnosis import diagnose
+from manyhead.run.loggers.guarded import Guarded
 from manyhead.run.loggers.logger import Logger
-from manyhead.run.placement import choose_accelerator, choose_precision, should_compile
+from manyhead.run.placement import (
+    choose_accelerator,
+    choose_precision,
+    select_device,
+    should_compile,
+)
 from manyhead.run.tails import episodes_for, score_of, unresolved_tail
 from manyhead.run.trainer import UserCallback, make_trainer, sort_callbacks
 from manyhead.run.warm_start import adopt_shape, adopt_weights
@@ -64,7 +73,7 @@ def train(
         adopt_weights(config, run.algorithm)
         stack.enter_context(folder.locked())
         if folder.holds_a_run():
-            raise StorageError(
+            raise FolderTaken(
                 f"{folder.path} already holds a run. Carry it on with "
                 f"{shlex.quote(f'resume={folder.path}')}, or choose another hydra.run.dir."
             )
@@ -85,15 +94,22 @@ class Run:
     ) -> None:
         self.config, self.folder = config, folder
         config.pop(TYPED, None)
+        config["env"]["id"] = id_of(config["env"]["id"])
         adopt_environment(config, typed)
         self.settings = settings = settle(config)
+        select_device(settings)
         fits.drop_leaked_keys(config, typed)
         fits.require_fitting_pieces(config)
-        self.algorithm: Algorithm = stack.enter_context(closing(assemble(config, typed)))
+        self.env_maker = build_env_maker(config)
+        self.algorithm: Algorithm = stack.enter_context(
+            closing(assemble(config, typed, maker=self.env_maker))
+        )
+        config["env"].update(self.env_maker.resolved())
         self.algorithm.require_own_optimizers()
         users, self.lightning_loggers = sort_callbacks([*build_callbacks(config), *callbacks])
-        self.env_maker = build_env_maker(config)
         self.accelerator = choose_accelerator(self.algorithm, settings)
+        if settings.compile == "auto" or settings.compiled_for not in (None, self.accelerator):
+            settings, config["compiled_for"] = replace(settings, compile="auto"), self.accelerator
         config["compile"] = should_compile(self.algorithm, settings, self.accelerator)
         config["precision"] = choose_precision(settings, config["compile"], self.accelerator)
         if config["compile"]:
@@ -103,10 +119,11 @@ class Run:
             measure = self.algorithm.pieces.measure
             config["eval"]["episodes"] = episodes_for(measure.tail(measure.parameter))
         if episodes := config["eval"]["episodes"]:
-            eval_env = self.env_maker.for_evaluation(min(count, episodes))
+            with another_copy():
+                eval_env = self.env_maker.for_evaluation(min(count, episodes))
             self.eval_env = stack.enter_context(closing(eval_env))
         self.evaluator = build_evaluator(config)
-        self.logger: Logger = bind(config, "logger", Logger)()
+        self.logger: Any = Guarded(bind(config, "logger", Logger)())
         listeners = [
             MediaLogging(self.logger, self.algorithm, self.env_maker, folder.path),
             *listeners,
@@ -149,10 +166,13 @@ class Run:
             return result
         finally:
             self.logger.finish(status)
+            if status == "interrupted":
+                self.callbacks.signals.pass_on()
 
     def _fit(self) -> Result:
         callbacks, rows = self.callbacks, self.callbacks.table.rows
-        self.folder.write_config(self.config)
+        if not (self.checkpoint_io.resumed and self.folder.config.exists()):
+            self.folder.write_config(self.config)
         callbacks.table.rewrite()
         self._report("running")
         is_paused = False
@@ -170,9 +190,10 @@ class Run:
         draw_curve(rows, label(self.config), self.folder.curve)
         if not is_paused:
             found = diagnose(rows, self.algorithm, self.config, self.folder.best)
-            return self._report("finished", warnings=found)
+            late = {"signal": callbacks.signals.signal} if callbacks.signals.signal else {}
+            return self._report("finished", warnings=found, **late)
         if callbacks.rows.pruned:
-            return self._report("pruned")
+            return self._report("pruned", signal=callbacks.signals.signal)
         return self._report("interrupted", signal=callbacks.signals.signal)
 
     def _train(self) -> None:
@@ -181,7 +202,7 @@ class Run:
             self.lightning_loggers,
             self.checkpoint_io,
             self.accelerator,
-            self.settings.trainer.devices,
+            self.settings.trainer,
             self.folder.path,
         )
         trainer.fit(

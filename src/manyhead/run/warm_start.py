@@ -38,6 +38,8 @@ def adopt_shape(config: Config, typed: Collection[str]) -> None:
         for key in keys
         if key in (theirs.get(group) or {})
     }
+    if "clip" in theirs["net"]:
+        config["net"].setdefault("clip", theirs["net"]["clip"])
     wanted["algo", "warmup_actions"] = "policy"
     if config["actor"]["name"] == "stochastic" and "squash" in theirs["exploration"]:
         is_bounded = theirs["exploration"]["squash"] or theirs["actor"]["name"] == "deterministic"

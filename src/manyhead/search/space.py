@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import optuna
+from hydra.errors import HydraException
 from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_overrides
 from optuna.distributions import BaseDistribution
 
@@ -11,6 +12,7 @@ from manyhead.algos.on_policy.rollout import sequence_length
 from manyhead.config import fits
 from manyhead.config.catalog import PIECES, Config, flattened, option, options, owners
 from manyhead.config.compose import key_of
+from manyhead.errors import SettingError
 
 FEWEST_ITERATIONS = 10  # in a run's budget
 FEWEST_ROWS = 32  # in a minibatch
@@ -23,7 +25,13 @@ class Space:
         given = {key_of(argument) for argument in arguments}
         lines = [f"{key}={sweep}" for key, sweep in flattened(searched).items() if key not in given]
         lines = [line for line in lines if not line.endswith("=None")] + list(arguments)
-        self.distributions: dict[str, BaseDistribution] = create_params_from_overrides(lines)[0]
+        self.distributions: dict[str, BaseDistribution] = {}
+        for line in lines:
+            try:
+                self.distributions |= create_params_from_overrides([line])[0]
+            except (ValueError, TypeError, AssertionError, HydraException) as error:
+                cause = str(error).partition("\n")[0]
+                raise SettingError(f"The sweep {line} cannot be searched: {cause}") from None
         swept = {key_of(key) for key in self.distributions}
         self.fixed = [line for line in lines if key_of(line) not in swept]
 

@@ -17,7 +17,7 @@ from manyhead.config.compose import explained, key_of, plain
 from manyhead.config.validation import checked
 from manyhead.errors import ManyheadError, SettingError
 from manyhead.run.training import Run
-from manyhead.search.defaults import kept_defaults
+from manyhead.search.defaults import kept_defaults, require_same_config
 from manyhead.search.outcome import conclude, describe
 from manyhead.search.settings import SearchSettings
 from manyhead.search.space import Space
@@ -64,6 +64,8 @@ class ResumableSweeper(OptunaSweeperImpl):
         with RunFolder(self.folder).locked():
             self.study = open_study(search, self.folder, self.sampler)
             self._require_same_study()
+            chosen = [*map(key_of, self.space.distributions), *MAY_CHANGE]
+            require_same_config(self.study, self.folder, self.example, chosen)
             if self.study.trials:
                 self._keep_defaults()
                 self.study.sampler.reseed_rng()  # or a seeded sampler would repeat its points
@@ -144,18 +146,25 @@ class ResumableSweeper(OptunaSweeperImpl):
         return [*self.space.fixed, *trial.user_attrs["overrides"], f"search.trial={number}"]
 
     def _launch(self, numbers: list[int]) -> None:
-        assert self.launcher is not None
         jobs = {}
         for number in numbers:
             try:
                 jobs[number] = self._overrides(number)
             except ManyheadError as error:
                 fail(self.study, number, error)
-        try:
-            for returned in self.launcher.launch(list(jobs.values()), numbers[0]) if jobs else ():
-                _ = returned.return_value  # raises what a job could not record itself
-        except Exception as error:  # such as a worker that the system killed
-            for number in jobs:
-                fail(self.study, number, error)
+        if jobs:
+            self._run(jobs)
         for number in numbers:
             print(describe(self.study, number, self.search.trials), flush=True)
+
+    def _run(self, jobs: dict[int, list[str]]) -> None:
+        assert self.launcher is not None
+        try:
+            for returned in self.launcher.launch(list(jobs.values()), min(jobs)):
+                _ = returned.return_value  # raises what a job could not record itself
+        except Exception as error:  # such as a worker that the system killed
+            for number, overrides in jobs.items():
+                if len(jobs) == 1:
+                    fail(self.study, number, error)
+                elif not self.study.get_trials(deepcopy=False)[number].state.is_finished():
+                    self._run({number: overrides})  # alone, to find out which one is at fault

@@ -1,6 +1,5 @@
 """One trial's job: train each seed, report along the way, and tell the study how it ended."""
 
-import json
 import statistics
 import sys
 import traceback
@@ -14,9 +13,11 @@ import optuna
 from filelock import FileLock
 from optuna.trial import TrialState
 
+from manyhead.config import trust
 from manyhead.config.catalog import Config
 from manyhead.config.settings import settle
 from manyhead.config.validation import checked
+from manyhead.errors import ManyheadError
 from manyhead.run.resuming import resume
 from manyhead.run.tails import episodes_for
 from manyhead.run.training import Result, train
@@ -35,10 +36,25 @@ def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[
         if study.get_trials(deepcopy=False)[search.trial].state.is_finished():
             return
         try:
-            _run_seeds(running_trial(study, search.trial), config, search, folder, typed)
-        except Exception as error:
+            trial = running_trial(study, search.trial)
+            _require_progress(trial, folder)
+            with trust.allowing(trust.needed_by(config)):  # for resuming; the job has checked it
+                signal = _run_seeds(trial, config, search, folder, typed)
+        except (Exception, SystemExit) as error:  # an environment may call sys.exit
             (folder / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
             fail(study, search.trial, error)
+            return
+    if signal:
+        sys.exit(128 + signal)  # a trial that is still running is adopted by the next sweep
+
+
+def _require_progress(trial: optuna.Trial, folder: Path) -> None:
+    """A trial that kills its process would otherwise be resumed, and kill it, for ever."""
+    saved = sorted(path.stat().st_mtime_ns for path in folder.glob("seed_*/checkpoints/last.ckpt"))
+    starts = [*trial.user_attrs.get("starts", []), str(saved[-1:])]
+    if len(starts) > 2 and starts[-1] == starts[-2]:
+        raise ManyheadError("its process died twice, the second time before it could save again")
+    trial.set_user_attr("starts", starts[-3:])
 
 
 def _run_seeds(
@@ -47,7 +63,8 @@ def _run_seeds(
     search: SearchSettings,
     folder: Path,
     typed: Collection[str],
-) -> None:
+) -> int | None:
+    """Returns the signal that asked it to stop, if one came."""
     if config["eval"]["episodes"] == "auto" and search.objective == "cvar":
         config["eval"]["episodes"] = episodes_for(search.level)
     settings = settle(config)
@@ -75,20 +92,21 @@ def _run_seeds(
             result = _result_of(path, config, listeners)
         else:
             result = train(deepcopy(config) | {"seed": seed}, path, typed, listeners, quiet=True)
-        if result["status"] == "interrupted":
-            sys.exit(128 + result["signal"])  # the trial stays running, for the next sweep to adopt
+        signal = result.get("signal")
+        if result["status"] == "interrupted" or (signal and index + 1 < search.seeds):
+            return signal
         if result["status"] == "pruned":
             trial.study.tell(trial, state=TrialState.PRUNED)
-            return
+            return signal
         scores.append(search.score(result["returns"], result["metrics"]))
     trial.set_user_attr("scores", scores)
     trial.study.tell(trial, statistics.fmean(scores))
+    return signal
 
 
 def _result_of(path: Path, config: Config, listeners: Any) -> Result:
     """Of a seed that was begun before. One that a callback has finished early is not trained on."""
-    if RunFolder(path).result.exists():
-        result = json.loads(RunFolder(path).result.read_bytes())
-        if result["status"] == "finished" and "metrics" in result:
-            return result
+    result = RunFolder(path).read_result()
+    if result.get("status") == "finished" and "metrics" in result:
+        return result | {"signal": None}
     return resume(path, [f"env.id='{config['env']['id']}'"], listeners, quiet=True)

@@ -1,17 +1,19 @@
 """The folder of one run."""
 
 import json
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 from filelock import FileLock, Timeout
 
-from manyhead.config.catalog import Config, read_yaml
+from manyhead.config.catalog import Config
 from manyhead.config.upgrade import upgraded
-from manyhead.errors import StorageError
+from manyhead.config.yaml_files import read_checked
+from manyhead.errors import SettingError, StorageError
 from manyhead.files import replacing
 
 
@@ -28,6 +30,7 @@ class RunFolder:
         self.curve = self.path / "learning_curve.png"
         self.result = self.path / "result.json"
         self.last = self.path / "checkpoints" / "last.ckpt"
+        self.previous = self.path / "checkpoints" / "previous.ckpt"
         self.best = self.path / "checkpoints" / "best.ckpt"
 
     def holds_a_run(self) -> bool:
@@ -54,12 +57,26 @@ class RunFolder:
 
     def read_config(self) -> Config:
         try:
-            config = read_yaml(self.config)
-        except (OSError, yaml.YAMLError) as error:
+            config = read_checked(self.config)
+        except SettingError as error:
             raise StorageError(f"{self.path} is not a run folder: {error}") from None
         if not is_run_config(config):
             raise StorageError(f"{self.config} is not the config of a run.")
         return upgraded(config)
+
+    def read_result(self) -> dict[str, Any]:
+        """Empty if there is none."""
+        try:
+            return json.loads(self.result.read_bytes()) if self.result.exists() else {}
+        except ValueError as error:
+            raise StorageError(f"{self.result} is damaged: {error}") from None
+
+    def keep_previous(self) -> None:
+        """Before last.ckpt is replaced: keep it, if the disk has room for the next one twice."""
+        with suppress(OSError):  # such as a file system without links
+            self.previous.unlink(missing_ok=True)
+            if shutil.disk_usage(self.path).free > 2 * self.last.stat().st_size:
+                self.previous.hardlink_to(self.last)
 
     def write_result(self, result: dict[str, Any]) -> None:
         with replacing(self.result) as file:

@@ -1,5 +1,6 @@
 """A row of metrics at each logging interval, for callbacks and for Lightning's loggers."""
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from manyhead.algos.lightning.internals import epoch_is_ending
 from manyhead.envs.actions import has_bounds
 from manyhead.envs.env import Episode
 
+log = logging.getLogger(__name__)
 Row = dict[str, float]
 AT_BOUND = 0.99  # where an action's range is -1 to 1
 SUMS = "info_sum/"
@@ -115,12 +117,17 @@ class PublishMetrics(AfterOthers):
     """Completes the row with what callbacks logged, and gives it to Lightning's loggers."""
 
     def __init__(self, metrics: TrainingMetrics) -> None:
-        self.metrics = metrics
+        self.metrics, self.failed = metrics, list[Any]()
 
     def conclude(self, trainer: Trainer, algorithm: Any) -> None:
         if not self.metrics.row:
             return
         self.metrics.extend(trainer, algorithm.take_logged())
         for logger in trainer.loggers:
-            logger.log_metrics(dict(self.metrics.row), step=trainer.global_step)
-            logger.save()
+            try:
+                logger.log_metrics(dict(self.metrics.row), step=trainer.global_step)
+                logger.save()
+            except Exception as error:  # training is worth more than its log
+                if logger not in self.failed:
+                    log.warning("%s failed, and training goes on: %r", type(logger).__name__, error)
+                    self.failed.append(logger)

@@ -13,9 +13,11 @@ from datetime import timedelta
 from multiprocessing.connection import Connection
 from typing import Any
 
+import psutil
 import torch
 from lightning.fabric.plugins.collectives import TorchCollective
 from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
 
 from manyhead.collect.distributed.wire import START_SECONDS, pack, unpack
 from manyhead.collect.group import Replica, Replicate, State, Work, WorkerGroup
@@ -71,7 +73,7 @@ class Ranks(WorkerGroup):
         context = multiprocessing.get_context("spawn")
         for rank, state in enumerate(self.saved, 1):
             ours, theirs = context.Pipe()
-            arguments = theirs, self.replicate, rank, store, device.type
+            arguments = theirs, self.replicate, rank, store, device
             self.processes.append(context.Process(target=_follow, args=arguments))
             self.processes[-1].start()
             theirs.close()
@@ -82,7 +84,7 @@ class Ranks(WorkerGroup):
         self.join(0, store)
 
     def join(self, rank: int, store: str) -> None:
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", _loopback())
         limit = timedelta(seconds=self.timeout)
         self.collective = TorchCollective().setup(
             backend="gloo", init_method=store, rank=rank, world_size=self.size, timeout=limit
@@ -119,6 +121,14 @@ class Ranks(WorkerGroup):
         self.cleanup.close()
 
 
+def _loopback() -> str:
+    """The name of the interface, which is `lo` on Linux and `lo0` on macOS."""
+    interfaces = psutil.net_if_addrs().items()
+    return next(
+        (name for name, each in interfaces if "127.0.0.1" in [a.address for a in each]), "lo"
+    )
+
+
 class _Following(Callback):
     """Holds a rank before each iteration until rank 0 takes one."""
 
@@ -131,20 +141,30 @@ class _Following(Callback):
             self.pipe.send_bytes(pack(replica.state_dict()))
 
 
-def _follow(pipe: Connection, replicate: Replicate, rank: int, store: str, kind: str) -> None:
+def _follow(
+    pipe: Connection, replicate: Replicate, rank: int, store: str, first: torch.device
+) -> None:
     live_as_long_as_parent()
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="lightning")
     try:
+        devices: Any = 1
+        if first.type == "cuda":  # each rank takes the next GPU after that of rank 0
+            devices = [((first.index or 0) + rank) % torch.cuda.device_count()]
+            torch.cuda.set_device(devices[0])
         state, replica = unpack(pipe.recv_bytes()), replicate(rank, 0)
         if state is not None:
             replica.load_state_dict(state)
         replica.on_train_batch_end = lambda *_: None  # only rank 0 ends the run
         pipe.send_bytes(pack(None))
         replica.team.join(rank, store)
-        devices: Any = [rank % torch.cuda.device_count()] if kind == "cuda" else 1
         options: Any = {"callbacks": [_Following(pipe)], "max_epochs": -1, "barebones": True}
-        Trainer(accelerator=kind, devices=devices, **options).fit(replica)
+        # Not Slurm's environment, and not a folder in which Lightning might find a run to resume.
+        options |= {
+            "plugins": [LightningEnvironment()],
+            "default_root_dir": store.removeprefix("file://") + "-root",
+        }
+        Trainer(accelerator=first.type, devices=devices, **options).fit(replica)
     except (EOFError, ConnectionResetError):
         pass
     except Exception:

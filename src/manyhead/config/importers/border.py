@@ -4,9 +4,8 @@ import math
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from manyhead.config.catalog import Config, read_yaml
+from manyhead.config.catalog import Config
+from manyhead.config.yaml_files import read_checked
 from manyhead.errors import SettingError
 
 FILES = ("agent.yaml", "replay_buffer.yaml", "trainer.yaml")
@@ -72,10 +71,7 @@ def read_sources(path: Path) -> dict[str, Source]:
         raise SettingError(f"{path} holds none of {', '.join(FILES)}.")
     sources = {}
     for file in files:
-        try:
-            values = read_yaml(file)
-        except (OSError, yaml.YAMLError) as error:
-            raise SettingError(f"Cannot read {file}: {error}") from None
+        values = read_checked(file)
         keys = set(values) if isinstance(values, dict) else set()
         is_agent = bool(keys & {"batch_size", "model_config", "actor_config", "explorer"})
         older = [key for key in (*OLDER_KEYS, "opt_interval" * is_agent) if key in keys]
@@ -84,10 +80,17 @@ def read_sources(path: Path) -> dict[str, Source]:
                 f"{file} is in Border's older schema (it has {', '.join(older)}), which is not "
                 "supported. Write it again with a Border that has replay_buffer.yaml."
             )
-        roles = {"agent": is_agent, "buffer": "capacity" in keys, "trainer": "max_opts" in keys}
+        if not values and file.name in FILES:
+            if not path.is_dir():
+                raise SettingError(f"{file} holds no settings.")
+            continue
+        is_trainer = bool(keys & {"max_opts", "max_train_steps"})
+        roles = {"agent": is_agent, "buffer": "capacity" in keys, "trainer": is_trainer}
         if not any(roles.values()):
             raise SettingError(f"{file} is none of Border's {', '.join(FILES)}.")
         sources[max(roles, key=roles.__getitem__)] = Source(file.name, values)
+    if not sources:
+        raise SettingError(f"The files in {path} hold no settings.")
     return sources
 
 
@@ -107,7 +110,9 @@ def translate(sources: dict[str, Source]) -> Config:
     if "buffer" in sources:
         ours |= _buffer(sources["buffer"], interval / ours.get("algo.updates", 1))
     if "trainer" in sources:
-        if 0 < (opts := trainer.number("max_opts")) < NEVER:
+        # Border's asynchronous trainer counts its optimiser steps under another name.
+        key = "max_opts" if "max_opts" in trainer.values else "max_train_steps"
+        if 0 < (opts := trainer.number(key)) < NEVER:
             ours["steps"] = opts * interval + ours.get("algo.warmup", 0)
         for theirs, section in (("eval", "eval"), ("record", "log"), ("save", "checkpoint")):
             every = trainer.number(f"{theirs}_interval", 0)

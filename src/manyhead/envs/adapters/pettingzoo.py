@@ -15,20 +15,26 @@ from manyhead.errors import EnvError, SettingError
 from manyhead.extras import MODULES, require_extra
 
 
-def find_parallel_env(env_id: str) -> Callable[..., Any]:
-    """`parallel_env` of `package.module`, or the ParallelEnv subclass `package.module:Class`."""
+def find_member(env_id: str, default: str) -> Any:
+    """`name` of `package.module:name`, or else the module's `default`. None if it has none."""
     module_name, _, name = env_id.partition(":")
     if module_name.split(".")[0] in MODULES["teams"]:
         require_extra("teams")
     try:
-        found: Any = getattr(importlib.import_module(module_name), name or "parallel_env", None)
-    except ModuleNotFoundError as error:
-        raise SettingError(f"env.id={env_id}: {error}.") from None
+        return getattr(importlib.import_module(module_name), name or default, None)
+    except ImportError as error:
+        raise SettingError(f"env.id={env_id}: {error}. Install it, or correct the id.") from None
+
+
+def find_parallel_env(env_id: str) -> Callable[..., Any]:
+    """`parallel_env` of `package.module`, or the ParallelEnv subclass `package.module:Class`."""
+    found, name = find_member(env_id, "parallel_env"), env_id.partition(":")[2]
     is_parallel = any(cls.__name__ == "ParallelEnv" for cls in getattr(found, "__mro__", ()))
     if found is None or not (is_parallel or name in ("", "parallel_env")):
         raise SettingError(
             f"env.id={env_id} must be a module with `parallel_env`, or module:Class for a "
-            "subclass of ParallelEnv. pettingzoo.utils.aec_to_parallel converts turn-based ones."
+            "subclass of ParallelEnv. For a turn-based game, use env=pettingzoo_turns with "
+            "algo=alpha_star or algo=alpha_zero."
         )
     return found
 
@@ -37,8 +43,15 @@ class TeamEnv(gym.Env):
     """The reward is the sum of the agents', and an episode lasts until the last one has left."""
 
     def __init__(self, env_id: str, global_state: bool, /, **kwargs: Any) -> None:
-        self.env = env = find_parallel_env(env_id)(**kwargs)
-        self.metadata, self.render_mode = env.metadata, kwargs.get("render_mode")
+        try:
+            self.env = env = find_parallel_env(env_id)(**kwargs)
+        except AssertionError as error:  # PettingZoo's way of refusing a conversion
+            if "is_parallelizable" not in str(error):
+                raise
+            raise SettingError(
+                f"env.id={env_id} is turn-based. Use env=pettingzoo_turns."
+            ) from None
+        self.metadata, self.render_mode = getattr(env, "metadata", {}), kwargs.get("render_mode")
         self.agents = {str(agent): agent for agent in sorted(env.possible_agents, key=str)}
         if len(self.agents.keys() - {MASK, TEAM}) < len(env.possible_agents):
             raise SettingError(f"Agents need distinct names other than '{MASK}' and '{TEAM}'.")
@@ -59,6 +72,7 @@ class TeamEnv(gym.Env):
             **(_state_space(env) if global_state else {}),
         }
         self.has_state = "state" in hidden
+        self.state: Any = env.state() if self.has_state else None
         if self.free:
             own[MASK] = spaces.Dict({k: spaces.MultiBinary(len(v)) for k, v in self.free.items()})
         self.observation_space = spaces.Dict(own | {TEAM: spaces.Dict(hidden)})
@@ -98,8 +112,18 @@ class TeamEnv(gym.Env):
                 masks[name] = np.ravel(mask)
         obs[TEAM] = {"status": np.array(statuses), "rewards": rewards.astype(np.float32)}
         if self.has_state:
-            obs[TEAM]["state"] = self.env.state()
+            obs[TEAM]["state"] = self._state()
         return obs | {MASK: masks} if masks else obs
+
+    def _state(self) -> Any:
+        """Some, such as multiwalker, have no state once an agent has left. The last one stands."""
+        if len(self.env.agents) == len(self.agents):
+            self.state = self.env.state()
+        else:
+            with suppress(Exception):
+                if np.shape(state := self.env.state()) == np.shape(self.state):
+                    self.state = state
+        return self.state
 
     def render(self) -> Any:
         return self.env.render()
@@ -122,5 +146,7 @@ def _mask(agent: Any, observations: Any, infos: Any) -> Any:
 def _state_space(env: Any) -> dict[str, spaces.Space]:
     with suppress(NotImplementedError):  # PettingZoo's way of saying that there is no state
         guess = spaces.Box(-np.inf, np.inf, np.shape(env.state()))
-        return {"state": getattr(env, "state_space", guess)}
+        declared = getattr(env, "state_space", guess)
+        is_wrong = isinstance(declared, spaces.Box) and declared.shape != guess.shape
+        return {"state": guess if is_wrong else declared}
     return {}

@@ -1,10 +1,12 @@
 """A user's CSV file as a contextual bandit."""
 
-import csv
-import math
+import logging
+import unicodedata
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from functools import cached_property, partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,11 +19,14 @@ from manyhead.envs.backends.sync import SyncBackend
 from manyhead.envs.factory import make_single
 from manyhead.envs.make import EnvMaker
 from manyhead.envs.toy.bandits import Bandit
-from manyhead.errors import SettingError, did_you_mean
+from manyhead.errors import SettingError
+from manyhead.tables import CsvFile
 
+log = logging.getLogger(__name__)
 MOST_ARMS = 1000
+MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-")
+NOT_ARMS = (*MISSING, "total", "totals", "subtotal", "grand total", "sum")
 Character = Annotated[str, Len(1, 1)]
-Rows = dict[int, dict[str, str]]  # cells by column, by row number as in a spreadsheet
 
 
 class Table(Bandit):
@@ -50,6 +55,7 @@ class TableMaker(EnvMaker):
     separator: Character | Literal["tab"]
     decimal: Character
     encoding: str
+    arms: tuple[str | int, ...] | None = None  # None takes the labels without checking them
 
     def make_backend(self, count: int, training: bool) -> Backend:
         if self.workers:
@@ -58,81 +64,76 @@ class TableMaker(EnvMaker):
             partial(make_single, partial(Table, *self.arrays), {}, self.wrappers), count
         )
 
-    @cached_property
+    @property
+    def file(self) -> CsvFile:
+        return CsvFile(self.path, self.separator, self.decimal, self.encoding)
+
+    def resolved(self) -> dict[str, Any]:
+        """With these, the table's columns and rows may later come in another order."""
+        features, counts, _ = self.contents
+        if counts:
+            log.info("Arms: %s", ", ".join(f"{arm!r} ({n:,} rows)" for arm, n in counts.items()))
+        path = str(Path(self.path).expanduser().resolve())
+        return {"path": path, "features": features} | ({"arms": list(counts)} if counts else {})
+
+    @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """Features [rows, columns] and rewards [rows, arms]."""
+        return self.contents[2]
+
+    @cached_property
+    def contents(self) -> tuple[list[str], dict[str, int], tuple[np.ndarray, np.ndarray]]:
+        """The features' names, the number of rows of each label, and `arrays`."""
         outcomes = [self.label] if self.label is not None else list(map(str, self.rewards))
         if (self.label is None) != bool(self.rewards):
             raise SettingError("Set one of env.label=COLUMN and env.rewards=[COLUMN,...].")
-        header, rows = self._read()
-        features = list(map(str, self.features)) or [c for c in header if c not in outcomes]
-        for column in outcomes + features:
-            self._require_column(column, header)
+        if self.arms and self.label is None:
+            raise SettingError("env.arms lists the values of env.label, which is not set.")
+        header = self.file.header(outcomes)
+        features = list(map(str, self.features)) or [
+            c for c in header[1] if c not in ["", *outcomes]
+        ]
         if not features or set(features) & set(outcomes):
-            raise self._refusal("its features must be other columns than its label or rewards")
-        if not rows:
-            raise self._refusal("it has no rows below its header")
-        rewards = (
-            self._numbers(rows, outcomes) if self.label is None else self._hits(rows, self.label)
-        )
-        return self._numbers(rows, features), rewards
+            raise self.file.refusal("its features must be other columns than its label or rewards")
+        if self.label is None:
+            table = self.file.read(header, features + outcomes)[0].astype(np.float32)
+            return features, {}, (table[:, : len(features)], table[:, len(features) :])
+        table, (labels,), rows = self.file.read(header, features, outcomes)
+        counts = self._arms(labels.tolist(), rows)
+        places = {arm: place for place, arm in enumerate(counts)}
+        hits = np.array([places[label] for label in labels])[:, None] == np.arange(len(counts))
+        return features, counts, (table.astype(np.float32), hits)
 
-    def _read(self) -> tuple[list[str], Rows]:
-        separator = "\t" if self.separator == "tab" else self.separator
-        try:
-            with Path(self.path).expanduser().open(encoding=self.encoding, newline="") as file:
-                reader = csv.reader(file, delimiter=separator, strict=True)
-                lines = dict(enumerate(([cell.strip() for cell in row] for row in reader), 1))
-        except UnicodeError:
-            raise self._refusal(
-                f"it is not {self.encoding} text. Save it as CSV UTF-8, or set env.encoding, such "
-                "as cp1252 or utf-16"
-            ) from None
-        except (OSError, csv.Error, LookupError, TypeError) as error:
-            raise self._refusal(str(error)) from None
-        lines = {number: cells for number, cells in lines.items() if any(cells)}
-        if not lines:
-            raise self._refusal("it is empty")
-        header = lines.pop(min(lines))
-        if len(header) == 1:
-            raise self._refusal(f"its header is one column, {header[0]!r}. Set env.separator")
-        for number, cells in lines.items():
-            cells += [""] * (len(header) - len(cells))
-            if any(cell for name, cell in zip_longest(header, cells) if not name):
-                raise self._refusal(f"row {number} has a cell in a column that has no name")
-        rows = {number: dict(zip(header, cells, strict=False)) for number, cells in lines.items()}
-        return list(filter(None, header)), rows
+    def _arms(self, labels: list[str], rows: np.ndarray) -> dict[str, int]:
+        """Those of `arms`, or else the labels in order as text, each with its count."""
+        counts, arms = Counter(labels), list(map(str, self.arms or ()))
 
-    def _require_column(self, column: str, header: list[str]) -> None:
-        if column not in header:
-            hint = did_you_mean(column, header).rstrip(".")
-            raise self._refusal(f"it has no column {column!r}. {hint}")
-        if header.count(column) > 1:
-            raise self._refusal(f"two columns are named {column!r}")
+        def refusal(label: str, cause: str) -> SettingError:
+            return self.file.refusal(f"row {rows[labels.index(label)]} {cause}")
 
-    def _numbers(self, rows: Rows, columns: list[str]) -> np.ndarray:
-        cells = [[self._number(row[c], c, line) for c in columns] for line, row in rows.items()]
-        return np.array(cells, np.float32)
+        if "" in counts:
+            raise refusal("", f"has no {self.label!r}")
+        if not 2 <= (count := len(set(arms) or counts)) <= MOST_ARMS:
+            raise self.file.refusal(
+                f"{self.label!r} has {count:,} value(s), and needs 2 to {MOST_ARMS:,}"
+            )
+        for label in (label for label in counts if arms and label not in arms):
+            raise refusal(label, f"has the label {label!r}, which is not in env.arms")
+        meanings: dict[Any, str] = {}
+        advice = "Correct the file. If they really are arms, list all of them in env.arms"
+        for label in counts if self.arms == () else ():
+            if (meaning := _meaning(label)) in NOT_ARMS:
+                raise refusal(label, f"has the label {label!r}, which looks like no arm. {advice}")
+            if (other := meanings.setdefault(meaning, label)) != label:
+                raise refusal(
+                    label, f"has the label {label!r}, which looks like {other!r}. {advice}"
+                )
+        return {arm: counts[arm] for arm in arms or sorted(counts)}
 
-    def _number(self, cell: str, column: str, line: int) -> float:
-        try:
-            # With a decimal comma, a point marks thousands, and must not pass for a decimal one.
-            number = float(cell.translate({ord("."): "?", ord(self.decimal): "."}))
-        except ValueError:
-            number = math.nan
-        if not abs(number) < 1e38:
-            advice = "Set env.decimal" if "," in cell else "Fix it, or choose env.features"
-            raise self._refusal(f"row {line}, column {column!r}: {cell!r} is no number. {advice}")
-        return number
 
-    def _hits(self, rows: Rows, label: str) -> np.ndarray:
-        """1 for the arm of each row's label. Arms are the labels in order as text."""
-        labels = [row[label] for row in rows.values()]
-        if "" in labels:
-            raise self._refusal(f"row {list(rows)[labels.index('')]} has no {label!r}")
-        if not 2 <= (count := len(set(labels))) <= MOST_ARMS:
-            raise self._refusal(f"{label!r} has {count:,} value(s), and needs 2 to {MOST_ARMS:,}")
-        return np.unique(labels, return_inverse=True)[1][:, None] == np.arange(count)
-
-    def _refusal(self, cause: str) -> SettingError:
-        return SettingError(f"{self.path}: {cause}{'' if cause.endswith('?') else '.'}")
+def _meaning(label: str) -> str | Decimal:
+    """The same for labels that differ only in case, spacing or the spelling of a number."""
+    with suppress(InvalidOperation):
+        if (number := Decimal(label.replace(",", "."))).is_finite():
+            return number
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(":").split())

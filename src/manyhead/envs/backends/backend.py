@@ -1,7 +1,10 @@
 """What `Env` needs from whatever holds the simulators. Workers import this without torch."""
 
+import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +51,11 @@ class Backend(ABC):
         """Arrays and plain data."""
 
     @abstractmethod
-    def load_state_dict(self, state: Any) -> None:
-        """Raises NotRestorable if the saved moment cannot be reproduced."""
+    def load_state_dict(self, state: Any) -> str | None:
+        """Raises NotRestorable if the saved moment cannot be reproduced.
+
+        If all that it can check is restored but something else differs, it returns the name.
+        """
 
     def set_tasks(self, seeds: Sequence[int]) -> None:
         """Give each copy the task that its seed draws. A reset must follow."""
@@ -88,19 +94,37 @@ def called(attribute: Any, arguments: Sequence[Any], options: Mapping[str, Any])
 def read_field(field: Field, observation: Any, batch: tuple[int, ...] = ()) -> np.ndarray:
     """The field's value in an observation, once it is known to fit the declared space."""
     try:
-        value = to_numpy(field.pick(observation))
-    except (KeyError, IndexError, TypeError):
+        value = field.pick(observation)
+    except (LookupError, TypeError):
         raise EnvError(f"the observation lacks '{field.name}', which its space declares") from None
-    if value.shape != batch + field.shape:
-        raise EnvError(
-            f"observation '{field.name}' has shape {value.shape}, "
-            f"but its space declares {batch + field.shape}"
-        )
-    if value.dtype.kind == "f" and field.storage.kind != "f" and (value != value.round()).any():
-        raise EnvError(
-            f"observation '{field.name}' holds NaN or fractions, but its space is {field.dtype}"
-        )
+    shape = batch + field.shape
+    if type(value) is np.ndarray and value.dtype == field.storage and value.shape == shape:
+        return value
+    value = numeric(value, f"observation '{field.name}'")
+    if value.shape != shape:
+        if field.size != 1 or value.size != math.prod(batch) or value.shape[: len(batch)] != batch:
+            raise EnvError(
+                f"observation '{field.name}' has shape {value.shape}, "
+                f"but its space declares {shape}"
+            )
+        value = value.reshape(shape)  # a bare number, where the space has one element
+    if field.storage.kind != "f" and value.dtype.kind != "b":
+        limits = np.iinfo(field.storage)
+        is_whole = value.dtype.kind != "f" or (value == value.round()).all()
+        if not is_whole or value.min() < limits.min or value.max() > limits.max:
+            raise EnvError(
+                f"observation '{field.name}' holds NaN or fractions or values out of range, but "
+                f"its space is {field.dtype}"
+            )
     return value
+
+
+def numeric(value: Any, what: str) -> np.ndarray:
+    """`value` as an array of real numbers."""
+    with suppress(ValueError, TypeError):  # such as rows of different lengths
+        if (array := to_numpy(value)).dtype.kind in "biuf":
+            return array
+    raise EnvError(f"{what} is {reprlib.repr(value)}, which is not numbers of one shape")
 
 
 def episode_seed(seed: int, copy: int, episode: int) -> int:
@@ -111,7 +135,14 @@ def episode_seed(seed: int, copy: int, episode: int) -> int:
 def to_numpy(value: Any) -> np.ndarray:
     if type(value) is np.ndarray:
         return value
-    return value.detach().cpu().numpy() if hasattr(value, "detach") else np.asarray(value)
+    if not hasattr(value, "detach"):
+        return np.asarray(value)
+    is_bfloat = str(value.dtype) == "torch.bfloat16"  # which NumPy lacks
+    return (value.float() if is_bfloat else value).detach().cpu().numpy()
+
+
+def is_array(value: Any) -> bool:
+    return hasattr(value, "__array__") and hasattr(value, "shape") and not isinstance(value, type)
 
 
 def numbers_in(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
@@ -120,7 +151,7 @@ def numbers_in(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
     for key, value in info.items():
         if isinstance(value, Mapping):
             numbers |= numbers_in(value, f"{prefix}{key}/")
-        elif isinstance(value, int | float) or getattr(value, "shape", None) in ((), (1,)):
+        elif isinstance(value, int | float) or (is_array(value) and value.shape in ((), (1,))):
             scalar = to_numpy(value)
             if scalar.dtype.kind in "biuf" and np.isfinite(scalar):
                 numbers[f"{prefix}{key}"] = float(scalar.item())

@@ -8,7 +8,7 @@ import numpy as np
 from manyhead.envs.backends.backend import numbers_in
 from manyhead.errors import EnvError
 
-NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.bool_})
+NUMBERS = frozenset({float, bool, np.float64, np.float32, np.int64, np.bool_})
 
 
 def add_numbers(sums: dict[str, float], info: Mapping[str, Any]) -> None:
@@ -16,7 +16,9 @@ def add_numbers(sums: dict[str, float], info: Mapping[str, Any]) -> None:
     for key, value in info.items():
         if type(value) in NUMBERS:
             sums[key] = sums.get(key, 0.0) + float(value)
-        else:
+        elif type(value) is int and abs(value) < 2**63:
+            sums[key] = sums.get(key, 0.0) + value
+        elif type(value) is not str:
             for name, number in numbers_in({key: value}).items():
                 sums[name] = sums.get(name, 0.0) + number
 

@@ -23,6 +23,8 @@ from manyhead.envs.spec import Arrays
 from manyhead.errors import EnvError, ManyheadError, SettingError
 
 START_SECONDS = 120.0
+# Schedulers send the last two as a warning before they end a job. Windows lacks them.
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGUSR2")]
 
 
 class _Refusal(NamedTuple):
@@ -72,10 +74,11 @@ class SubprocessBackend(Backend):
     def state_dict(self) -> list[Any]:
         return [copy for part in self._call("state_dict", [()] * len(self.shards)) for copy in part]
 
-    def load_state_dict(self, state: list[Any]) -> None:
+    def load_state_dict(self, state: list[Any]) -> str | None:
         longest = max(copy["length"] for copy in state)  # each replayed step may take its time
         arguments = [(state[shard],) for shard in self.shards]
-        self._call("load_state_dict", arguments, self.timeout * (1 + longest))
+        differing = self._call("load_state_dict", arguments, self.timeout * (1 + longest))
+        return next(filter(None, differing), None)
 
     def set_tasks(self, seeds: Sequence[int]) -> None:
         self._call("set_tasks", [(seeds[shard],) for shard in self.shards])
@@ -176,7 +179,7 @@ def _serve(pipe: Connection, pickled_make: bytes, shard: slice) -> None:
 def live_as_long_as_parent() -> None:
     """For a child process: leave when the parent does, however it ends, and not before."""
     # A terminal or a scheduler signals the whole group, but the run must still save our state.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
 

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from manyhead.envs.backends import contract, own_state
 from manyhead.envs.backends.backend import (
     Backend,
     NotRestorable,
@@ -35,19 +36,22 @@ class SyncBackend(Backend):
     """
 
     def __init__(self, make: Callable[[], gym.Env], count: int, offset: int = 0) -> None:
-        self.envs = [make() for _ in range(count)]
+        self.envs = _distinct_copies(make, count)
         self.count, self.offset = count, offset
         self.observation_space = self.envs[0].observation_space
         self.action_space = self.envs[0].action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
         self.all_valid = np.ones(count, bool)
         self.fps = self.envs[0].metadata.get("render_fps", self.fps)
-        self.is_flat = not self.spec.actions[0].path
+        # As in `sample()`, only a Discrete value is a scalar and not an array.
+        self.action_kinds = [(f, bool(f.shape) or f.kind == "box") for f in self.spec.actions]
         self.signals: Sequence[str] = ()
         # What `set` did to each copy: before its episode began, and at which step of the episode.
         self.set_before: list[dict[str, Any]] = [{} for _ in range(count)]
         self.set_during: list[list[tuple[int, str, Any]]] = [[] for _ in range(count)]
         self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
+        self.wrappers = [own_state.stateful_wrappers(env) for env in self.envs]
+        self.wrappers_before: list[list[Any]] = [[] for _ in range(count)]  # the episode's reset
 
     def reset(self, seed: int) -> Arrays:
         self.seed = seed
@@ -95,44 +99,49 @@ class SyncBackend(Backend):
 
     def _begin(self, copy: int, obs: Arrays) -> None:
         seed = episode_seed(self.seed, self.offset + copy, self.episodes[copy])
-        result = self.envs[copy].reset(seed=seed)
-        if not (isinstance(result, tuple) and len(result) == 2):
-            raise EnvError("reset() must return (observation, info), as in Gymnasium.")
+        if self.wrappers[copy] and not self.saves_itself:
+            self.wrappers_before[copy] = own_state.save_wrappers(self.wrappers[copy])
+        observation = contract.seeded_reset(self.envs[copy], seed)
         self.lengths[copy], self.rewards[copy], self.sums[copy] = 0, 0.0, {}
         if during := self.set_during[copy]:
             self.set_before[copy] |= {name: value for _, name, value in during}
             during.clear()
-        self._write(copy, result[0], obs)
+        try:
+            self._write(copy, observation, obs)
+        except EnvError as error:
+            raise self._located(copy, error) from None
 
     def _advance(self, copy: int, actions: Arrays, obs: Arrays) -> tuple[float, bool, bool, Any]:
         # Copies, because the environment may change its argument and the history must not.
-        if self.is_flat:
-            action = actions["action"][copy]
-            action = action.copy() if action.ndim else action
-        else:
-            action = nest(
-                self.spec.actions, {k: array[copy].copy() for k, array in actions.items()}
-            )
-        result: Any = self.envs[copy].step(action)
-        if len(result) != 5:
-            raise EnvError("step() must return (observation, reward, terminated, truncated, info).")
-        observation, reward, terminated, truncated, info = result
-        reward = float(reward) if isinstance(reward, (float, int)) else reward.item()
+        own = {
+            f.name: actions[f.name][copy, ...].copy() if is_array else actions[f.name][copy]
+            for f, is_array in self.action_kinds
+        }
+        result = self.envs[copy].step(nest(self.spec.actions, own))
         self.lengths[copy] += 1
-        self.rewards[copy] += reward
+        try:
+            observation, reward, terminated, truncated, info = contract.five_values(result)
+            if type(reward) not in contract.PLAIN_REWARDS:
+                reward = contract.rewards_of(reward, 1)[0]
+            if not {type(terminated), type(truncated)} <= contract.PLAIN_FLAGS:
+                terminated = contract.flags_of(terminated, "terminated", 1)[0]
+                truncated = contract.flags_of(truncated, "truncated", 1)[0]
+            self._write(copy, observation, obs)
+        except EnvError as error:
+            raise self._located(copy, error) from None
+        self.rewards[copy] += (reward := float(reward))
         if info:
             add_numbers(self.sums[copy], info)
-        self._write(copy, observation, obs)
-        return reward, bool(terminated), bool(truncated), info
+        return reward, terminated, truncated, info
 
     def _write(self, copy: int, observation: Any, obs: Arrays) -> None:
         """Copy at once: the environment may reuse its array, above all in `reset`."""
-        try:
-            for field in self.spec.observations:
-                obs[field.name][copy] = read_field(field, observation)
-        except EnvError as error:
-            where = f"Copy {self.offset + copy}, step {self.lengths[copy]} of its episode"
-            raise EnvError(f"{where}: {error}.") from None
+        for field in self.spec.observations:
+            obs[field.name][copy] = read_field(field, observation)
+
+    def _located(self, copy: int, error: EnvError) -> EnvError:
+        where = f"Copy {self.offset + copy}, step {self.lengths[copy]} of its episode"
+        return EnvError(f"{where}: {error}.")
 
     def state_dict(self) -> list[dict[str, Any]]:
         """One entry a copy, so that a run can resume with another number of workers."""
@@ -151,6 +160,8 @@ class SyncBackend(Backend):
                 "sums": numbers_in(self.sums[copy]),
                 "set_before": dict(self.set_before[copy]),
                 "set_during": list(self.set_during[copy]),
+                "wrappers_before": self.wrappers_before[copy],
+                "fingerprints": self._fingerprints(copy),
             }
             if self.saves_itself:
                 state["own"] = save_own(self.envs[copy])
@@ -159,7 +170,14 @@ class SyncBackend(Backend):
             states.append(state)
         return states
 
-    def load_state_dict(self, state: list[dict[str, Any]]) -> None:
+    def _fingerprints(self, copy: int) -> dict[str, int]:
+        """Of what nothing saves. An environment with `state_dict` answers for itself."""
+        found, own = own_state.fingerprints(self.envs[copy]), self.envs[copy].unwrapped
+        saved = [*self.wrappers[copy], *[own] * self.saves_itself]
+        prefixes = tuple(f"{type(layer).__name__}." for layer in saved)
+        return {name: value for name, value in found.items() if not name.startswith(prefixes)}
+
+    def load_state_dict(self, state: list[dict[str, Any]]) -> str | None:
         self.reset(state[0]["seed"])
         if self.saves_itself != ("own" in state[0]):
             raise NotRestorable("it has gained or lost its load_state_dict method")
@@ -169,6 +187,7 @@ class SyncBackend(Backend):
             self.episodes[copy] = saved["episode"]
             for name, value in saved.get("set_before", {}).items():
                 self._set_copy(copy, name, value)
+            own_state.load_wrappers(self.wrappers[copy], saved.get("wrappers_before", []))
             self._begin(copy, self.obs)
             if self.saves_itself:
                 for step, name, value in saved.get("set_during", []):
@@ -181,6 +200,12 @@ class SyncBackend(Backend):
                     self.obs[name][copy] = value
             else:
                 self._replay(copy, saved)
+        for copy, saved in enumerate(state):
+            now = self._fingerprints(copy)
+            for name, value in saved.get("fingerprints", {}).items():
+                if now.get(name, value) != value:
+                    return name
+        return None
 
     def _rebuild_history(self, state: list[dict[str, Any]]) -> None:
         longest = max(saved["length"] for saved in state)
@@ -257,3 +282,18 @@ class SyncBackend(Backend):
     def close(self) -> None:
         for env in self.envs:
             env.close()
+
+
+def _distinct_copies(make: Callable[[], gym.Env], count: int) -> list[gym.Env]:
+    envs = [make()]
+    contract.require_spaces(envs[0])
+    if not isinstance(envs[0], gym.Env):
+        raise SettingError(
+            f"env.id made a {type(envs[0]).__name__}, and not a gymnasium.Env. A function that "
+            "makes a vector environment must take the argument num_envs."
+        )
+    with contract.another_copy():
+        envs += [make() for _ in range(count - 1)]
+    if len({id(env.unwrapped) for env in envs}) < count:
+        raise SettingError("env.id returned the same environment twice. It must make a new one.")
+    return envs

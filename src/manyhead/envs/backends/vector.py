@@ -1,6 +1,6 @@
 """A Gymnasium vector environment, in NumPy or torch, in any autoreset mode."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
+from manyhead.envs.backends import contract
 from manyhead.envs.backends.backend import (
     Backend,
     NotRestorable,
@@ -19,7 +20,8 @@ from manyhead.envs.backends.backend import (
     to_numpy,
 )
 from manyhead.envs.backends.info import missing_signal
-from manyhead.envs.spec import Arrays, Spec, nest
+from manyhead.envs.backends.own_state import load_own, save_own
+from manyhead.envs.spec import Arrays, Spec, nest, without_keys
 from manyhead.errors import EnvError, SettingError
 
 OF_COPIES = (SyncVectorEnv, AsyncVectorEnv)  # those that hold ordinary environments
@@ -28,18 +30,21 @@ OF_COPIES = (SyncVectorEnv, AsyncVectorEnv)  # those that hold ordinary environm
 class VectorBackend(Backend):
     """It is restorable if the environment has `state_dict` and `load_state_dict` methods."""
 
-    def __init__(self, env: VectorEnv) -> None:
+    def __init__(
+        self, env: VectorEnv, autoreset: str | None = None, ignored: Collection[str] = ()
+    ) -> None:
+        contract.require_spaces(env, "single_")
         self.env: Any = env
         self.count = env.num_envs
-        self.observation_space = env.single_observation_space
+        self.observation_space = without_keys(env.single_observation_space, ignored)
         self.action_space = env.single_action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
-        self.mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self.mode = _mode_of(env, autoreset)
         self.signals: Sequence[str] = ()
         self.attributes: dict[str, Any] = {}  # that were changed by `set`
 
     def reset(self, seed: int) -> Arrays:
-        observation, _ = self.env.reset(seed=seed >> 2)  # leaves room for seed + copy in a C int
+        observation = contract.seeded_reset(self.env, seed >> 2)  # seed + copy must fit a C int
         obs = self._read(observation)
         example = self.spec.observations[0].pick(observation)
         self.device = example.device if torch.is_tensor(example) else None
@@ -49,13 +54,13 @@ class VectorBackend(Backend):
 
     def step(self, actions: Arrays) -> Outcome:
         action = nest(self.spec.actions, {name: self._send(a) for name, a in actions.items()})
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        valid = ~self.resetting
-        reward = np.where(valid, to_numpy(reward).reshape(self.count), 0).astype(float)
-        terminated, truncated = (
-            to_numpy(flags).reshape(self.count).astype(bool) & valid
-            for flags in (terminated, truncated)
+        observation, reward, terminated, truncated, info = contract.five_values(
+            self.env.step(action)
         )
+        valid = ~self.resetting
+        reward = np.where(valid, contract.rewards_of(reward, self.count), 0)
+        terminated = contract.flags_of(terminated, "terminated", self.count) & valid
+        truncated = contract.flags_of(truncated, "truncated", self.count) & valid
         done = terminated | truncated
         obs = next_obs = self._read(observation)
         ended = np.flatnonzero(done).tolist()
@@ -65,7 +70,7 @@ class VectorBackend(Backend):
         elif ended and self.mode == AutoresetMode.SAME_STEP:
             next_obs = self._final_obs(obs, info, ended)
             if "final_info" in info:  # where an episode ended, `info` itself is from the reset
-                info, later = info["final_info"], columns
+                info, later = _batched(info["final_info"], self.count), columns
                 columns = _columns_of(info, self.count)
                 for name in later.keys() | columns.keys():
                     columns[name] = np.where(
@@ -106,10 +111,13 @@ class VectorBackend(Backend):
         }
 
     def _final_obs(self, obs: Arrays, info: Mapping[str, Any], ended: list[int]) -> Arrays:
-        if "final_obs" not in info:
-            raise EnvError("In SAME_STEP mode, info['final_obs'] must hold the last observation.")
-        final = info["final_obs"]
+        final = info.get("final_obs", info.get("final_observation"))
         one_by_one = isinstance(final, list) or getattr(final, "dtype", None) == np.dtype(object)
+        if final is None or one_by_one and len(final) != self.count:
+            raise EnvError(
+                "In SAME_STEP mode, info['final_obs'] must hold the last observation of each copy. "
+                "For a simulator that has none, use env=rsl_rl."
+            )
         next_obs = {name: array.copy() for name, array in obs.items()}
         for field in self.spec.observations:
             next_obs[field.name][ended] = (
@@ -122,9 +130,10 @@ class VectorBackend(Backend):
     def state_dict(self) -> dict[str, Any] | None:
         if not hasattr(self.env.unwrapped, "load_state_dict"):
             return None
+        saved = save_own(self.env)
         return {
-            "own": deepcopy(self.env.unwrapped.state_dict()),
-            "generator": self.env.unwrapped.np_random.bit_generator.state,
+            "own": saved.pop("state"),
+            **saved,
             "resetting": self.resetting,
             "sums": deepcopy(self.sums),
             "attributes": dict(self.attributes),
@@ -136,8 +145,7 @@ class VectorBackend(Backend):
         for name, value in state.get("attributes", {}).items():
             self.set(name, value)
         self.reset(0)
-        self.env.unwrapped.load_state_dict(state["own"])
-        self.env.unwrapped.np_random.bit_generator.state = state["generator"]
+        load_own(self.env, state | {"state": state["own"]})
         self.resetting, self.sums = state["resetting"], deepcopy(state.get("sums", {}))
 
     def watch(self, names: Sequence[str]) -> None:
@@ -182,6 +190,33 @@ class VectorBackend(Backend):
 
     def close(self) -> None:
         self.env.close()
+
+
+def _mode_of(env: VectorEnv, stated: str | None) -> AutoresetMode:
+    """`stated` is env.autoreset. A wrong guess would drop or add a step in every episode."""
+    declared = (getattr(env, "metadata", None) or {}).get("autoreset_mode")
+    if declared is None and stated is None:
+        raise SettingError(
+            f"The metadata of {type(env).__name__} does not say when it resets. Set "
+            "env.autoreset=same_step if the step that ends an episode returns the next one's first "
+            "observation, as in ManiSkill, or env.autoreset=next_step if the step after it does."
+        )
+    wanted = AutoresetMode.__members__.get(str(stated).upper())
+    mode = wanted or AutoresetMode.NEXT_STEP if declared is None else AutoresetMode(declared)
+    if wanted not in (None, mode):
+        raise SettingError(f"env.autoreset={stated}, but the metadata says {mode.name.lower()}.")
+    return mode
+
+
+def _batched(info: Any, count: int) -> Mapping[str, Any]:
+    """Older vector environments give `final_info` as one dict for each copy, or None."""
+    if isinstance(info, Mapping):
+        return info
+    if not isinstance(info, list | tuple | np.ndarray) or len(info) != count:
+        raise EnvError("info['final_info'] must be a dict, or have one dict for each copy.")
+    each = [numbers_in(part) if isinstance(part, Mapping) else {} for part in info]
+    names = dict.fromkeys(name for part in each for name in part)
+    return {name: np.array([part.get(name, np.nan) for part in each]) for name in names}
 
 
 def _info_of(info: Mapping[str, Any], copy: int, count: int) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from gymnasium.utils import EzPickle
 from numpy.random import Generator
 
 from manyhead.envs.backends.backend import read_field
-from manyhead.envs.backends.sync import SyncBackend, load_own, save_own
+from manyhead.envs.backends.own_state import load_own, save_own
+from manyhead.envs.backends.sync import SyncBackend
 from manyhead.envs.env import Env
 from manyhead.envs.games.game import Game, Position, Rules
 from manyhead.envs.spec import Arrays, Spec, nest

@@ -16,7 +16,7 @@ class Progress:
     def __init__(self, label: str, start: int, budget: int, quiet: bool) -> None:
         self.start, self.budget, self.quiet = start, budget, quiet
         self.began = self.printed = time.monotonic()
-        self.latest = "return -"
+        self.latest, self.left_out = "return -", 0.0
         self.bar = tqdm(
             desc=label,
             initial=start,
@@ -27,6 +27,14 @@ class Progress:
             disable=quiet or not sys.stdout.isatty(),
             file=sys.stdout,
         )
+
+    def leave_out(self, seconds: float) -> None:
+        """Keep the run's `seconds` of compiling so far out of its speed and its time left."""
+        more, self.left_out = seconds - self.left_out, seconds
+        self.began += more
+        if more and not self.bar.disable:
+            self.bar.start_t += more
+            self.bar.last_print_t += more
 
     def advance(self, env_steps: int) -> None:
         self.bar.update(min(env_steps, self.budget) - self.bar.n)
@@ -67,6 +75,7 @@ class ShowProgress(AfterOthers):
 
     def conclude(self, trainer: Trainer, algorithm: Any) -> None:
         assert self.progress is not None
+        self.progress.leave_out(sum(graph.seconds for graph in algorithm.graphs))
         self.progress.advance(algorithm.env_steps)
         if self.metrics.row:
             self.progress.show(self.metrics.row)

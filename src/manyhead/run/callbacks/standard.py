@@ -54,7 +54,7 @@ class StandardCallbacks(Callback):
         self.signals, self.time_limit = StopRequest(), TimeLimit(settings.stop.minutes)
         self.progress = ShowProgress(metrics, label(config))
         self.rows = WriteRows(metrics, self.table, self.evaluation, listeners)
-        saver = SaveLast(folder.last, int(settings.checkpoint.every), self._should_pause, logger)
+        saver = SaveLast(folder, config, int(settings.checkpoint.every), self._should_pause, logger)
         self.in_order: list[Callback] = [
             *(self, self.signals, self.time_limit),
             *(metrics, self.evaluation, self.clock, self.target),

@@ -10,12 +10,13 @@ from lightning.pytorch import Callback, Trainer
 
 from manyhead.algos.lightning.metrics import Row, TrainingMetrics
 from manyhead.config.metric import Metric
+from manyhead.envs.backends.subprocesses import STOP_SIGNALS
 
 log = logging.getLogger(__name__)
 
 
 class StopRequest(Callback):
-    """`signal` is the first one received. A second ends the process at once."""
+    """`signal` is the first one received. The same one again ends the process at once."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
@@ -26,18 +27,23 @@ class StopRequest(Callback):
 
     def listen(self) -> None:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in STOP_SIGNALS:
                 self.previous.setdefault(number, signal.signal(number, self._note))
 
     def _note(self, number: int, frame: Any) -> None:
-        self.signal = number
-        for each in self.previous:
-            signal.signal(each, signal.SIG_DFL)
+        self.signal = self.signal or number
+        signal.signal(number, signal.SIG_DFL)
         log.warning("Stopping after this iteration, to save. Signal again to stop at once.")
 
     def release(self) -> None:
         for number, handler in self.previous.items():
             signal.signal(number, handler)
+
+    def pass_on(self) -> None:
+        """Once the run is saved: a launcher such as submitit requeues on a scheduler's warning."""
+        is_warning = self.signal not in (None, signal.SIGINT, signal.SIGTERM)
+        if is_warning and callable(handler := self.previous[self.signal or 0]):
+            handler(self.signal, None)
 
 
 class TimeLimit(Callback):

@@ -43,6 +43,8 @@ class Wandb(Logger):
         options = self.identity | {"config": config, "dir": folder, "reinit": "create_new"}
         options["name"] = f"{label(config)}, seed {config['seed']}"
         self.run = self._connected(options) or self._init(options, mode=self._local_mode())
+        # A killed run goes back to its checkpoint, and the server has the rows since then already.
+        self.sent_until = self.run.summary.get("env_steps", -1) if self.run.resumed else -1
         self.run.define_metric("*", step_metric="env_steps")
         if self.run.offline:
             where = shlex.quote(str(folder / "wandb"))
@@ -51,8 +53,7 @@ class Wandb(Logger):
             )
 
     def _init(self, options: Config, **more: Any) -> Any:
-        limits = {"init_timeout": self.timeout, "finish_timeout": 10 * self.timeout}
-        settings = self.wandb.Settings(console="off", silent=True, **limits)
+        settings = self.wandb.Settings(console="off", silent=True, init_timeout=self.timeout)
         return self.wandb.init(**options, **more, settings=settings)
 
     def _local_mode(self) -> str:
@@ -72,23 +73,28 @@ class Wandb(Logger):
         log.info("wandb: %s", run.url)
         return run
 
+    def _log(self, values: Config) -> None:
+        if values["env_steps"] > self.sent_until:
+            self.run.log(values)
+
     def row(self, row: Row) -> None:
-        self.run.log(dict(row))
+        self._log(dict(row))
 
     def histogram(self, name: str, values: np.ndarray, env_steps: int) -> None:
-        self.run.log({name: self.wandb.Histogram(values.astype(float)), "env_steps": env_steps})
+        low, high = float(values.min()), float(values.max())
+        margin = 1e-6 * max(abs(low), abs(high), 1e-6)  # values may differ by rounding alone
+        counts = np.histogram(values.astype(float), 64, (low - margin, high + margin))
+        self._log({name: self.wandb.Histogram(np_histogram=counts), "env_steps": env_steps})
 
     def table(self, name: str, rows: list[dict[str, Any]], env_steps: int) -> None:
         table = self.wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
-        self.run.log({name: table, "env_steps": env_steps})
+        self._log({name: table, "env_steps": env_steps})
 
     def picture(self, name: str, pixels: np.ndarray, env_steps: int) -> None:
-        self.run.log({name: self.wandb.Image(pixels), "env_steps": env_steps})
+        self._log({name: self.wandb.Image(pixels), "env_steps": env_steps})
 
     def video(self, path: Path, env_steps: int) -> None:
-        self.run.log(
-            {"eval/video": self.wandb.Video(str(path), format="mp4"), "env_steps": env_steps}
-        )
+        self._log({"eval/video": self.wandb.Video(str(path), format="mp4"), "env_steps": env_steps})
 
     def checkpoint(self, path: Path, env_steps: int) -> None:
         if self.checkpoints:
