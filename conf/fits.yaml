@@ -31,18 +31,21 @@ example:
   leela_chess_zero: queen_endings
   alpha_star: kuhn_poker
   maddpg: speaker_listener
+  mappo: spread
 
 # The algorithms that refuse an ordinary environment, and what they need instead.
 needs:
   slate_q: items to recommend
   qmix: &team a team
   maddpg: *team
+  mappo: *team
+  distill: a teacher
   maml: tasks
   leela_chess_zero: chess
   alpha_star: a game for two
 
 # Those that need bounds on continuous actions, beside all that have a buffer.
-needs_bounds: [bc, marwil, crr, cql, dt]
+needs_bounds: [bc, marwil, crr, cql, iql, dt]
 
 # The kinds of observation (vector, discrete, image, dict, masked) that an algorithm refuses.
 unreadable:
@@ -54,7 +57,7 @@ unreadable:
 
 # The measures of the critics that do not take all.
 critic:
-  scalar: [mean]
+  scalar: [mean, episode_cvar]
 
 # The options of each group that an algorithm takes.
 algo:
@@ -69,12 +72,28 @@ algo:
     collector: &one_learner [local, ray, inline]
     why: &on_policy_reasons
       net: &no_world_model it learns no world model
+      measure: &per_state it measures the return from each state
       collector: &alone it has one learner
       actor: a policy gradient needs the probability of each action
       exploration: a policy gradient needs the probability of each action
       buffer: it learns only from its latest rollout
-  ppo: *on_policy
-  dppo: *on_policy
+  ppo: &clipped
+    <<: *on_policy
+    measure: &with_episodes [mean, var, cvar, wang, conditioned_cvar, conditioned_wang, episode_cvar]
+  dppo: *clipped
+  trpo: *clipped
+  mappo:
+    <<: *on_policy
+    net: [auto, lstm, gru]
+    actor: [team]
+    exploration: [gaussian, softmax]
+    measure: [mean, var, cvar, wang]
+    why: {<<: *on_policy_reasons, actor: &own_view each agent acts on what it sees, net: *own_view, exploration: *own_view, measure: its agents are not told a risk level}
+  distill:
+    <<: *on_policy
+    critic: []
+    measure: []
+    why: {<<: *on_policy_reasons, critic: &imitates it only imitates, measure: *imitates}
   pg:
     <<: *on_policy
     critic: []
@@ -86,12 +105,13 @@ algo:
     actor: [greedy]
     exploration: [epsilon, softmax, noisy, epsilon_ladder]
     critic: *any_critic
-    measure: *any_measure
-    buffer: &any_buffer [uniform, prioritized]
+    measure: *with_episodes
+    buffer: &any_buffer [uniform, prioritized, hindsight]
     collector: *one_learner
     why: &q_reasons
+      measure: *per_state
       net: *no_world_model
-      buffer: &steps_alone it replays steps, not whole episodes
+      buffer: &steps_alone it cannot replay in that way
       collector: *alone
       actions: it maximises over a list of actions
       actor: Q-learning acts on its critic
@@ -100,7 +120,12 @@ algo:
   qrdqn: *q_learning
   iqn: *q_learning
   rainbow: *q_learning
-  r2d2: *q_learning
+  r2d2: {<<: *q_learning, buffer: [uniform, prioritized], why: {<<: *q_reasons, buffer: it replays sequences within episodes}}
+  pqn:
+    <<: *q_learning
+    net: [auto, resnet]
+    buffer: []
+    why: {<<: *q_reasons, net: it learns from single steps, buffer: it learns only from its latest rollout}
   td3: &deterministic
     actions: [box]
     net: *any_net
@@ -111,6 +136,7 @@ algo:
     buffer: *any_buffer
     collector: *one_learner
     why: &deterministic_reasons
+      measure: *per_state
       net: *no_world_model
       buffer: *steps_alone
       collector: *alone
@@ -124,7 +150,7 @@ algo:
     actor: [stochastic]
     exploration: [gaussian, gsde, softmax]
     critic: *any_critic
-    measure: *any_measure
+    measure: *with_episodes
     buffer: *any_buffer
     collector: *one_learner
     why: &soft_reasons
@@ -134,7 +160,14 @@ algo:
       actions: its critic takes either a continuous action or one choice
       actor: the entropy term needs the probability of each action
       exploration: the entropy term needs the probability of each action
-  rnnsac: *soft
+  rnnsac: {<<: *soft, buffer: [uniform, prioritized], why: {<<: *soft_reasons, buffer: it replays sequences within episodes}}
+  crossq: &joint_batch
+    <<: *soft
+    actions: [box]
+    net: [auto, resnet]
+    exploration: [gaussian]
+    why: {<<: *soft_reasons, actions: its critics' batch holds the next actions, net: &batch_statistics it normalises batches of single steps, exploration: *batch_statistics}
+  xqc: *joint_batch
   tqc:
     <<: *soft
     critic: [quantile, implicit, categorical]
@@ -153,6 +186,7 @@ algo:
   appo: *vtrace
   apex:
     <<: *q_learning
+    measure: *any_measure
     buffer: [prioritized]
     collector: *apart
     why: {<<: *q_reasons, collector: *needs_workers, buffer: &ranked its actors compute priorities}
@@ -212,6 +246,11 @@ algo:
     measure: [mean, var, cvar, wang]
     why: {<<: *cloning_reasons, actions: its critic takes either a continuous action or one choice, measure: the logs hold no risk level}
   cql: *offline_critics
+  iql:
+    <<: *offline_critics
+    critic: [scalar]
+    measure: [mean]
+    why: {<<: *cloning_reasons, actions: its critic takes either a continuous action or one choice, critic: &expectile it learns an expectile of expected values, measure: *expectile}
   dt:
     <<: *cloning
     net: [auto]
@@ -236,7 +275,7 @@ algo:
     exploration: [epsilon_slate]
     critic: []
     measure: []
-    buffer: *any_buffer
+    buffer: &no_goals [uniform, prioritized]
     collector: *one_learner
     why: {actions: &slates it chooses a slate of items, net: &items its actor values each item, actor: *items, exploration: *slates, critic: *items, measure: *items, buffer: *steps_alone, collector: *alone}
   qmix:
@@ -256,7 +295,7 @@ algo:
     exploration: [gaussian, softmax]
     critic: [scalar, quantile]
     measure: [mean, var, cvar, wang]
-    buffer: *any_buffer
+    buffer: *no_goals
     collector: *one_learner
     why:
       net: it replays single steps
@@ -306,7 +345,7 @@ algo:
     exploration: [gaussian]
     critic: [scalar, categorical]
     measure: []
-    buffer: *any_buffer
+    buffer: *no_goals
     collector: *one_learner
     why: &dreaming_reasons
       actions: its gradient flows through the action

@@ -8,6 +8,9 @@ defaults:
   - measure: null
   - exploration: null
   - buffer: null
+  - constraint: null
+  - bonus: null
+  - symmetry: null
   - optimizer: adam
   - collector: local
   - trainer: auto
@@ -32,6 +35,8 @@ eval:
   count: auto  # copies that evaluate; auto follows env.count
   max_steps: 100_000  # an episode is cut there, and reported
   deterministic: true
+  kwargs: {}  # in place of those keys of env.kwargs
+  wrappers: null  # a list takes the place of env.wrappers
   metric: score  # picks best.ckpt; or any eval/ column, such as info/is_success; -NAME minimises
 stop:
   at: null  # finish once eval.metric reaches this value
@@ -54,6 +59,9 @@ env:  # docs/environments.md explains these
   privileged: []
   ignored: []
   autoreset: null
+  randomize: {}
+  show_draws: null
+  curriculum: {}
   action_bounds: null
   reward_clip: null
   stacked_frames: 1

@@ -4,7 +4,7 @@ import os
 import pytest
 import torch
 
-os.environ["MANYHEAD_ALLOW"] = "toys,toy_teams,toy_parts"
+os.environ["MANYHEAD_ALLOW"] = "toys,toy_teams,toy_parts,toy_robots"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
 os.environ["WANDB_MODE"] = "offline"
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"

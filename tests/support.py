@@ -9,10 +9,12 @@ from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
+import pytest
 import torch
 
 from manyhead.config.catalog import fits, flattened
 from manyhead.config.compose import compose, key_of
+from manyhead.run.resuming import resume
 from manyhead.run.training import Run, train
 from manyhead.run.warm_start import adopt_shape, adopt_weights
 from manyhead.storage.checkpoint import read_checkpoint
@@ -60,6 +62,7 @@ TINY = {
     "actor.size": 8,
     "actor.context": 3,
     "algo.target_every_updates": 2,
+    "algo.conjugate_steps": 3,
 }
 
 
@@ -123,7 +126,23 @@ def toy(name, **kwargs):
     )
 
 
-def env_for(algo):
+def robot(name, **kwargs):
+    return toy(name, **kwargs).replace("toys:", "toy_robots:")
+
+
+def assert_resumes(folder, *overrides):
+    """Returns the result of the unbroken run."""
+    whole = run(folder / "whole", *overrides, "checkpoint.every=72")
+    with pytest.raises(Killed):
+        run(folder / "broken", *overrides, "checkpoint.every=72", listeners=[kill_at(120)])
+    resume(folder / "broken", quiet=True)
+    assert_same_run(folder / "whole", folder / "broken")
+    return whole
+
+
+def env_for(algo, teacher="actor_critic"):
+    if algo == "distill":
+        return f"teacher={ROOT}/tests/fixtures/format_1/{teacher}"
     if algo in fits()["example"]:
         return f"env={fits()['example'][algo]}"
     return "env=pendulum" if "box" in fits()["algo"][algo]["actions"] else "env=cartpole"

@@ -461,3 +461,18 @@ class Lethal(Toll):
         if self.total == 30 and self.how != "no":
             {"exit": sys.exit, "die": os._exit}[self.how](7)
         return super().step(action)
+
+
+class Reach(Given):
+    """Has goals, and a `compute_reward` that takes only one at a time."""
+
+    def __init__(self):
+        goal = spaces.Box(0, 1, (2,))
+        super().__init__(spaces.Dict(achieved_goal=goal, desired_goal=goal), ACTIONS["wide"])
+
+    def step(self, action):
+        obs, _, *rest = super().step(action)
+        return obs, self.compute_reward(obs["achieved_goal"], obs["desired_goal"], {}), *rest
+
+    def compute_reward(self, achieved, desired, info):
+        return -float(np.linalg.norm(achieved - desired))

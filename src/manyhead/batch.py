@@ -10,6 +10,7 @@ from torch import Tensor
 Tensors = dict[str, Tensor]
 # Entries of replayed sequences: the action and the reward that led to each observation.
 PREVIOUS_ACTION, PREVIOUS_REWARD = "previous action", "previous reward"
+GUESSED = "guessed next observation"  # an extra: the simulator lost the true one at a time-out
 SIGNAL = "signal/"  # before a signal's name, in the data of an update
 
 

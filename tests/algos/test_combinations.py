@@ -24,6 +24,7 @@ OBSERVATIONS = {
 # Pieces that work only beside something else.
 COMPANY = {
     "actor=chess": "net=resnet env=queen_endings",
+    "buffer=hindsight": "env=gym env.id=toys:Reach",
     "actor=shared_linear": "env=linear_bandit env.kwargs.items=true",
 }
 
@@ -43,7 +44,9 @@ def setting_for(algo, group, name):
     if group == "exploration" and "box" not in TABLE["exploration"][name]:
         offering = toy("Offering", obs="vector", action="discrete")
         parts.append(
-            env_for(algo).replace("pendulum", "cartpole").replace("env=point_goal", offering)
+            env_for(algo, "q_learning")
+            .replace("pendulum", "cartpole")
+            .replace("env=point_goal", offering)
         )
     elif "env=" not in COMPANY.get(choice, ""):
         parts.append(env_for(algo))
@@ -53,6 +56,8 @@ def setting_for(algo, group, name):
         parts.append(in_process(algo))
     elif entry["collector"][0] == "ray":
         parts.append("collector.order=fixed")
+    if name == "hindsight" and "box" not in entry["actions"]:
+        return " ".join([*parts, "env=bit_flip"])
     return " ".join([*parts, COMPANY.get(choice, "")])
 
 

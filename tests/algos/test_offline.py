@@ -63,6 +63,17 @@ def test_crr_clones_what_its_critic_prefers(logged, weighting):
     assert odds_of_one(iterate(build(settings, FAST), 2)) > 0.95
 
 
+def test_iql_values_a_state_by_an_upper_expectile_and_clones_the_better_action(logged):
+    logged(*RARE_BUT_BETTER)
+    assert odds_of_one(iterate(build("algo=iql", FAST), 2)) > 0.9
+    assert odds_of_one(iterate(build("algo=iql algo.beta=0", FAST), 2)) < 0.5
+    values = []
+    for expectile in (0.5, 0.95):
+        iql = iterate(build(f"algo=iql algo.expectile={expectile}", FAST), 2)
+        values.append(iql.value(replayed(iql).now(iql.value.reader, False)).mean().mean())
+    assert values[1] > values[0] + 0.2
+
+
 def test_crr_weights_are_a_step_or_a_capped_exponential():
     advantage = tensor([-1.0, 0, 2, 99])
     assert build("algo=crr").weights(advantage).tolist() == [0, 0, 1, 1]

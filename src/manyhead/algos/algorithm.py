@@ -1,6 +1,7 @@
 """What every algorithm is: a LightningModule whose training step collects and learns."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from manyhead.algos.changes import Changes
-from manyhead.algos.extensions import Extension, overriding, require_hooks
+from manyhead.algos.extensions import Extension, by_hook
+from manyhead.algos.features.return_capping import ReturnCapping
 from manyhead.algos.lightning.module import IterationModule
 from manyhead.algos.task import Task, Workload
 from manyhead.batch import Batch, Tensors
@@ -25,6 +27,7 @@ from manyhead.nets.net import FeatureExtractor
 from manyhead.ops.distributions import Distribution
 from manyhead.optim.freezing import FrozenWeights
 from manyhead.optim.optimizer import Optimizer
+from manyhead.pieces.measures import PROGRESS
 from manyhead.pieces.policy import Mode, Policy
 from manyhead.ranges import Count
 from manyhead.streams import RandomStream, derive_seed
@@ -75,6 +78,7 @@ class Algorithm(IterationModule, ABC):
         self.changes = Changes()
         self.batch: Batch | None = None
         self.episodes: list[Episode] = []
+        self.recent_episodes: deque[Episode] = deque(maxlen=0)  # for a run that evaluates by them
         self.metrics: Tensors = {}
         self.frozen_actor: FrozenWeights | None = None
         self.team: WorkerGroup = task.team
@@ -92,9 +96,11 @@ class Algorithm(IterationModule, ABC):
         self.learning = RandomStream(seed, "learning")
         with (extension_stream := RandomStream(task.seed, "extensions")).active():
             extensions: dict[str, Extension] = {k: make() for k, make in task.extensions.items()}
-        require_hooks(extensions, self.joints, name)
+        if self.pieces.measure.is_of_episodes:
+            extensions["episode_cvar"] = ReturnCapping()
+        self.hooked = by_hook(extensions, self.joints, name)
         self.env.watch(key for extension in extensions.values() for key in extension.signals)
-        self.actor_extensions = overriding(extensions, "actor_loss")
+        self.actor_extensions = self.hooked["actor_loss"]
         with RandomStream(task.seed, "initialisation").active():
             self.policy = Policy(self.spec, self.pieces)
             self.collector: LocalCollector = self.team.make_collector(
@@ -147,16 +153,17 @@ class Algorithm(IterationModule, ABC):
         state["batch"] = None  # frees the last one's memory
         work = self.team.gather(self, self.prefetches)
         state.update(episodes=work.episodes, first_copy=work.worker * self.env.count)
+        self.recent_episodes.extend(work.episodes)
         if self.frozen_actor is not None:
             self.frozen_actor.follow(self.env_steps)
         with self.learning.active(self.device):
             if isinstance(data := work.data, Batch):
-                for extension in self.extensions.values():
+                for extension in self.hooked["collected"].values():
                     data = extension.collected(self, data)
                 state["batch"] = data
             state["metrics"] = self.learn(data)
         for name, extension in self.extensions.items():
-            self.metrics |= {f"{name}/{key}": value for key, value in extension.metrics.items()}
+            state["metrics"] |= {f"{name}/{key}": value for key, value in extension.metrics.items()}
         self.count_iteration(work.steps)
 
     def work(self) -> Work:
@@ -266,7 +273,11 @@ class Algorithm(IterationModule, ABC):
     def present(self, reader: FeatureExtractor) -> tuple[Tensors, Tensor]:
         """The view of the copies' present observations, and its embedding from an empty memory."""
         env = self.task.env
-        view = self.policy.view(tensors(env.obs, self.device), self.policy.initial(env.count))
+        obs, state = tensors(env.obs, self.device), self.policy.initial(env.count)
+        if self.policy.progress is not None:
+            held = {name: rows.to(self.device) for name, rows in self.collector.state.items()}
+            obs[PROGRESS], _ = self.policy.progress.before_step(held, None)
+        view = self.policy.view(obs, state)
         memory = torch.zeros(env.count, reader.memory_size, device=self.device)
         return view, reader(view, memory)[0]
 
@@ -304,6 +315,7 @@ class Algorithm(IterationModule, ABC):
             "iterations": self.iterations,
             "collector": self.collector.state_dict(),
             "team": self.team.state_dict(),
+            "recent_episodes": list(map(tuple, self.recent_episodes)),
             "changes": self.changes.state_dict(),
             "fell_back": [not graph.is_current() for graph in self.graphs],
         }
@@ -312,6 +324,7 @@ class Algorithm(IterationModule, ABC):
         self.env_steps, self.iterations = state["env_steps"], state["iterations"]
         self.collector.load_state_dict(state["collector"])
         self.team.load_state_dict(state["team"])
+        self.recent_episodes.extend(Episode(*each) for each in state.get("recent_episodes", ()))
         self.changes.restore(self, state.get("changes", {}))
         for graph, fell_back in zip(self.graphs, state.get("fell_back", ()), strict=False):
             graph.fell_back = fell_back

@@ -9,7 +9,7 @@ from manyhead.batch import Batch, Tensors
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Distribution
 
-HOOKS = ("collected", "replayed", "actor_loss")
+HOOKS = ("collected", "advantage", "replayed", "update", "actor_loss")
 
 
 class Extension(nn.Module):
@@ -25,6 +25,10 @@ class Extension(nn.Module):
         super().__init__()
         self.metrics: dict[str, Tensor | float] = {}  # logged as learn/NAME/KEY
 
+    def hooks(self, offered: Collection[str]) -> set[str]:
+        """Those to call, given the ones that the algorithm offers. By default, all it defines."""
+        return {hook for hook in HOOKS if getattr(type(self), hook) is not getattr(Extension, hook)}
+
     def build(self, algorithm: Any) -> None:
         """Make networks and optimisers. Do not keep `algorithm` as an attribute."""
 
@@ -34,6 +38,13 @@ class Extension(nn.Module):
         Use `dataclasses.replace`. Reported returns stay as the environment paid them.
         """
         return batch
+
+    def advantage(self, algorithm: Any, batch: Batch, advantage: Tensor) -> Tensor:
+        """Change a policy gradient's advantages [T, B], before they are normalised."""
+        return advantage
+
+    def update(self, steps: Any) -> None:
+        """Take a gradient step of its own on `Replayed` steps. It may be compiled."""
 
     def replayed(
         self, obs: Tensors, later: Tensors, data: Tensors
@@ -54,17 +65,18 @@ class Extension(nn.Module):
         raise NotImplementedError
 
 
-def overriding(extensions: Mapping[str, Extension], hook: str) -> dict[str, Extension]:
-    """Those that define `hook`."""
-    default = getattr(Extension, hook)
-    return {name: e for name, e in extensions.items() if getattr(type(e), hook) is not default}
-
-
-def require_hooks(extensions: Mapping[str, Extension], offered: Collection[str], who: str) -> None:
-    for hook in (hook for hook in HOOKS if hook not in offered):
-        for name in overriding(extensions, hook):
+def by_hook(
+    extensions: Mapping[str, Extension], offered: Collection[str], who: str
+) -> dict[str, dict[str, Extension]]:
+    """For each hook, the extensions to call. Refuses one that needs a hook that is not offered."""
+    wanted = {name: extension.hooks(offered) for name, extension in extensions.items()}
+    for name, hooks in wanted.items():
+        for hook in sorted(hooks.difference(offered)):
+            if type(extensions[name]).__module__.startswith("manyhead."):
+                raise SettingError(f"The feature '{name}' does not work with {who}.")
             usable = ", ".join(each for each in HOOKS if each in offered) or "none"
             raise SettingError(
                 f"extensions.{name} defines {hook}(), which {who} never calls. Of an extension's "
                 f"hooks, it calls: {usable}."
             )
+    return {hook: {k: e for k, e in extensions.items() if hook in wanted[k]} for hook in HOOKS}

@@ -33,6 +33,7 @@ class Task:
         steps: The budget, in environment steps over all copies.
         buffer: For replay-based algorithms, a `Replay` class with its settings bound.
         logs: For offline algorithms, gives the logged episodes, each as a batch [T, 1, ...].
+        teacher: For distillation, gives the trained policy to imitate.
         extensions: By name, `Extension` classes with their settings bound.
         team: The processes that collect. By default, the learner collects alone.
         role: Which worker this is, or None for the learner.
@@ -44,6 +45,7 @@ class Task:
     steps: int
     buffer: Callable[..., Any] | None = None
     logs: Callable[[Spec], Sequence[Batch]] | None = None
+    teacher: Callable[[], Any] | None = None
     extensions: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     team: WorkerGroup = field(default_factory=WorkerGroup)
     role: Role | None = None

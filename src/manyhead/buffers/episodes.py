@@ -1,6 +1,6 @@
 """Replay of whole episodes."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,8 +14,8 @@ from manyhead.ranges import Count
 class EpisodeReplay(Replay):
     """A window begins where an episode does. One longer than a window is cut into several."""
 
-    def __init__(self, *structure: Any, capacity: Count, device: Literal["cpu", "cuda"]) -> None:
-        super().__init__(*structure, capacity=capacity, device=device)
+    def __init__(self, *structure: Any, capacity: Count, **settings: Any) -> None:
+        super().__init__(*structure, capacity=capacity, **settings)
         least = 2 * (self.window.length + self.ring.history + self.ring.stack) * self.ring.copies
         if capacity < least:
             raise SettingError(f"buffer.capacity must be at least {least} for these settings.")

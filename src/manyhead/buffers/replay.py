@@ -12,9 +12,10 @@ from torch.nn.functional import pad
 from manyhead.batch import PREVIOUS_ACTION, PREVIOUS_REWARD, Batch, Tensors, map_values
 from manyhead.buffers.ring import EXTRA, Columns, Ring
 from manyhead.buffers.tree import PriorityTree
+from manyhead.envs.env import Env
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
-from manyhead.ranges import Count, Fraction
+from manyhead.ranges import Count, Fraction, PositiveFraction
 
 READ_AHEAD_NUMBERS = 2**18
 PRIORITY = "priority"  # an extra with which steps enter a prioritised buffer
@@ -45,8 +46,13 @@ class Replay(nn.Module):
         *,
         capacity: Count,
         device: Literal["cpu", "cuda"],
+        demonstrations: str | None = None,
+        demonstration_fraction: PositiveFraction = 0.5,
     ) -> None:
         super().__init__()
+        if demonstrations is None and demonstration_fraction != 0.5:
+            raise SettingError("buffer.demonstration_fraction needs buffer.demonstrations.")
+        self.demonstration_fraction = demonstration_fraction * (demonstrations is not None)
         if device == "cuda" and not torch.cuda.is_available():
             raise SettingError("buffer.device=cuda, but torch sees no CUDA device.")
         self.window = window
@@ -55,6 +61,9 @@ class Replay(nn.Module):
         )
         # Rows to read in one go, which spreads the cost of each call over many small batches.
         self.read_ahead = READ_AHEAD_NUMBERS // sum(field.size for field in spec.observations)
+
+    def attach(self, env: Env, reward_scale: float) -> None:
+        """Called once, with the training environment and the factor on stored rewards."""
 
     def add(self, batch: Batch, first_copy: int = 0) -> None:
         self.ring.add(batch, first_copy)

@@ -14,6 +14,14 @@ def policy_parser(command: str, description: str) -> ArgumentParser:
     return parser
 
 
+def add_trial_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--episodes", type=count, default=100)
+    parser.add_argument("--seed", type=whole, default=0)
+    parser.add_argument(
+        "--tail", type=fraction, help="the fraction in the CVaR; 0.1, or episode_cvar's level"
+    )
+
+
 def whole(text: str) -> int:
     if int(text) < 0:
         raise ArgumentTypeError("must be 0 or more")

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from manyhead.config.catalog import CONF, PIECES, fits, options, summary
+from manyhead.config.catalog import CONF, FEATURES, PIECES, fits, options, summary
 
 COLUMNS = ("actions", *PIECES, "needs", "refuses")
 
@@ -13,7 +13,7 @@ def main(arguments: list[str]) -> None:
     if parser.parse_args(arguments).markdown:
         _print_table()
         return
-    for group in ("algo", "env", *PIECES, "optimizer", "logger", "search"):
+    for group in ("algo", "env", *PIECES, *FEATURES, "optimizer", "logger", "search"):
         print(f"{group}=")
         for name in options(group):
             print(f"  {name:24}{summary(group, name)}")
@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> None:
     print("\nKinds of action that each exploration takes")
     for name, kinds in fits()["exploration"].items():
         print(f"  {name:15}{', '.join(kinds)}")
-    print("\ncritic=scalar takes only measure=mean.")
+    print("\ncritic=scalar takes only measure=mean or episode_cvar.")
 
 
 def _row(algo: str) -> dict[str, str]:

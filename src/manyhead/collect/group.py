@@ -7,7 +7,9 @@ from typing import Any, Protocol
 import torch
 
 from manyhead.batch import Batch
+from manyhead.collect.device import DeviceCollector
 from manyhead.collect.local import LocalCollector
+from manyhead.envs.backends.rsl_rl import RslRlBackend
 from manyhead.envs.env import Env, Episode
 from manyhead.errors import SettingError
 from manyhead.pieces.policy import Policy
@@ -103,7 +105,8 @@ class WorkerGroup:
 
     def make_collector(self, env: Env, policy: Policy, seed: int) -> LocalCollector:
         """What steps the environment, in the learner and in each worker. You may override it."""
-        return LocalCollector(env, policy, seed)
+        kind = DeviceCollector if isinstance(env.backend, RslRlBackend) else LocalCollector
+        return kind(env, policy, seed)
 
     def require_fit(
         self, name: str, tolerates_lag: bool, needs_workers: bool, collects: bool

@@ -12,8 +12,7 @@ from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.env import Env, Episode
 from manyhead.envs.spec import Arrays
 from manyhead.graphs.graph import Graph, Value
-from manyhead.pieces.measures import RISK
-from manyhead.pieces.policy import MEMORY, Mode, Policy
+from manyhead.pieces.policy import STORED, Mode, Policy
 
 FLAGS = ("terminated", "truncated", "first", "valid")
 
@@ -49,7 +48,7 @@ class LocalCollector:
         terminated, truncated, first, valid = np.empty((len(FLAGS), steps, env.count), bool)
         signals = {name: np.empty((steps, env.count), np.float32) for name in env.signals}
         noted: dict[str, list[Tensor]] = {}
-        episodes, needs_reward = [], self.policy.actor.reader.needs_reward
+        episodes, needs_reward = [], self.policy.needs_reward
         for time in range(steps):
             first[time], is_first, seen = env.first, wrap(env.first), {}
             for name, array in env.obs.items():
@@ -58,7 +57,7 @@ class LocalCollector:
                 state = self.policy.renew(state, is_first, self.tick)
             action, decoded, extras, changes = act(seen, is_first, state)
             if state:
-                extras |= {name: state[name] for name in (MEMORY, RISK) if name in state}
+                extras |= {name: state[name] for name in STORED if name in state}
                 state |= changes
             for name, extra in extras.items():
                 noted.setdefault(name, []).append(extra)

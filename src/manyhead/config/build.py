@@ -13,9 +13,10 @@ from torch import nn
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.algos.extensions import Extension
+from manyhead.algos.features.curriculum import Curriculum
 from manyhead.collect.evaluation import Evaluator
-from manyhead.config.catalog import Config
-from manyhead.config.trust import as_node, locate
+from manyhead.config.catalog import FEATURES, Config
+from manyhead.config.trust import as_node, locate, locate_function
 from manyhead.config.validation import checked
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
@@ -68,9 +69,19 @@ def build_callbacks(config: Config) -> list[Any]:
     ]
 
 
-def bind_extensions(config: Config) -> dict[str, Callable[[], Extension]]:
+def bind_extensions(config: Config, maker: EnvMaker) -> dict[str, Callable[[], Extension]]:
+    """In the order in which they see a batch: the user's, and then the built-in features."""
     nodes = {f"extensions.{name}": node for name, node in _named(config, "extensions").items()}
-    return {key.partition(".")[2]: bind(nodes, key, Extension) for key in nodes}
+    bound = {key.partition(".")[2]: bind(nodes, key, Extension) for key in nodes}
+    for name in bound.keys() & {*FEATURES, "curriculum", "episode_cvar"}:
+        raise SettingError(f"extensions.{name} has the name of a built-in feature. Rename it.")
+    if maker.schedules:
+        bound["curriculum"] = partial(Curriculum, maker.schedules)
+    bound |= bind_optional(config, [(group, Extension) for group in FEATURES])
+    if "symmetry" in bound:
+        mirror = locate_function(config["symmetry"]["mirror"], "symmetry.mirror")
+        bound["symmetry"] = partial(bound["symmetry"], mirror)
+    return bound
 
 
 def bind_optional(config: Config, groups: Collection[tuple[str, type]]) -> Config:

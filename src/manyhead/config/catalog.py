@@ -12,6 +12,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries conf/ inside the package; a clone has it at the top.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 PIECES = ("net", "actor", "critic", "measure", "exploration", "buffer", "collector")
+FEATURES = ("constraint", "bonus", "symmetry")  # groups whose options are extensions
 TYPED = "typed"  # the entry in which `compose` lists the keys of its overrides, for `train`
 
 
@@ -59,6 +60,14 @@ def env_label(config: Config) -> str:
 
 def label(config: Config) -> str:
     return f"{config['algo']['name']} on {env_label(config)}"
+
+
+def for_evaluation(config: Config) -> Config:
+    """The config with the environment in which the run is evaluated as its `env`."""
+    env, plan = dict(config["env"]), config.get("eval", {})
+    env["kwargs"] = env.get("kwargs", {}) | (plan.get("kwargs") or {})
+    env["wrappers"] = env.get("wrappers", []) if plan.get("wrappers") is None else plan["wrappers"]
+    return config | {"env": env}
 
 
 def flattened(config: Config, prefix: str = "") -> Config:

@@ -28,7 +28,7 @@ from manyhead.config.yaml_files import checked_reading
 from manyhead.envs.finding import id_of
 from manyhead.errors import SettingError, did_you_mean
 
-TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "hydra.run.dir", "hydra.sweep.dir")
+TEXT_KEYS: tuple[str, ...] = ("resume", "start_from", "teacher", "hydra.run.dir", "hydra.sweep.dir")
 TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwargs.positions")
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
 
@@ -44,7 +44,12 @@ def _rollout_length(longest: int, steps: Any, copies: Any) -> int:
     return longest
 
 
+def _fraction(fraction: float, steps: Any) -> int:
+    return max(1, int(fraction * steps)) if isinstance(steps, int | float) and steps < 1e18 else 1
+
+
 OmegaConf.register_resolver("manyhead.rollout_length", _rollout_length)
+OmegaConf.register_resolver("manyhead.fraction", _fraction)
 
 
 def key_of(override: str) -> str:
@@ -58,7 +63,11 @@ def as_hydra_reads_it(argument: str) -> str:
         return "{}='{}'".format(key, value.replace("'", "\\'"))
     return (
         f"++{argument}"
-        if equals and re.match(r"((env|optimizer)\.kwargs|search\.space)\b", key)
+        if equals
+        and re.match(
+            r"((env|eval|optimizer)\.kwargs|env\.(randomize|curriculum)|clip_actions|search\.space)\b",
+            key,
+        )
         else argument
     )
 
@@ -69,7 +78,14 @@ def with_implied_env(arguments: Sequence[str]) -> list[str]:
     if given.keys() & {"env", "env.id", "--config-name", "-cn"}:
         return list(arguments)
     has_dataset = given.get("dataset", "null") != "null"
-    env = "dataset" if has_dataset else fits()["example"].get(given.get("algo"))
+    is_student = given.get("algo") == "distill"
+    env = (
+        "dataset"
+        if has_dataset
+        else "teacher"
+        if is_student
+        else fits()["example"].get(given.get("algo"))
+    )
     # Beside another override, because Hydra takes them only in one unbroken row.
     at = next((i for i, item in enumerate(arguments) if key_of(item) == "algo"), 0)
     return [*arguments[:at], *([f"env={env}"] if env else []), *arguments[at:]]

@@ -26,10 +26,10 @@ SPACES_ONLY = "manyhead.datasets.spaces_only.SpacesOnlyMaker"
 
 
 def build_logs(config: Config) -> Callable[[Spec], Sequence[Batch]] | None:
-    if config.get("dataset") is not None:
+    if dataset := config.get("dataset") or (config.get("buffer") or {}).get("demonstrations"):
         return partial(
             read_dataset,
-            str(config["dataset"]),
+            str(dataset),
             ignored=list(map(str, config["env"].get("ignored", ()))),
             clip_actions=config.get("clip_actions", False),
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le
 
-from manyhead.config.catalog import PIECES, Config
+from manyhead.config.catalog import FEATURES, PIECES, Config
 from manyhead.config.limits import require_within_limits
 from manyhead.config.metric import Metric
 from manyhead.config.validation import checked
@@ -14,7 +14,7 @@ from manyhead.ranges import Count, Positive, Whole
 
 Period = Whole | Literal["auto"]
 GROUPS: tuple[str, ...] = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)
-GROUPS += ("optimizer", "callbacks", "extensions")
+GROUPS += (*FEATURES, "teacher", "optimizer", "callbacks", "extensions")
 ROWS_A_RUN = {"eval": 10, "checkpoint": 10, "log": 200}  # what `every: auto` comes to
 
 
@@ -30,6 +30,8 @@ class Evaluating(Periodic):
     max_steps: Count
     deterministic: bool
     metric: str = "score"
+    kwargs: dict[str, Any] | None = None
+    wrappers: list[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,10 @@ def settle(config: Config) -> Settings:
         sections[name] = cls(**values)
     settings = Settings(**{k: v for k, v in config.items() if k not in GROUPS} | sections)
     is_used = settings.metric.text != "score" or settings.stop.at is not None
+    if (settings.eval.kwargs or settings.eval.wrappers is not None) and settings.eval.episodes == 0:
+        raise SettingError(
+            "eval.kwargs and eval.wrappers need evaluations, but eval.episodes is 0."
+        )
     if is_used and settings.eval.episodes == 0:
         raise SettingError("eval.metric and stop.at need evaluations, but eval.episodes is 0.")
     return settings

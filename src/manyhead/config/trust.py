@@ -18,6 +18,7 @@ TRUSTED += ("lightning.pytorch.loggers.TensorBoardLogger",)
 # Arguments through which a trusted class may write a file or import a module.
 REACHING_NAME = re.compile(r"file|path|dir\b|directory|folder|prefix|module|entry_point|\w_id\b")
 REACHING_TEXT = re.compile(r"[/\\:]")
+FUNCTIONS = ("symmetry.mirror",)  # keys that name one as module:function
 MODULE_IDS = ("TeamMaker", "TurnsMaker")
 ALLOW = "MANYHEAD_ALLOW"
 READ_AS_DATA = ("env.kwargs.positions",)
@@ -59,7 +60,9 @@ def require_allowed_config(config: Config, env_is_typed: bool = False) -> None:
     if (module := _env_module(config)) and not env_is_typed:
         require_allowed(module, "env.id")
     named = [(key, node) for key, node in config.items() if isinstance(node, dict)]
-    named += [("env.wrappers", as_node(node)) for node in config["env"].get("wrappers", [])]
+    named += _wrappers(config)
+    for key in (key for key in FUNCTIONS if flattened(config).get(key)):
+        require_allowed(str(flattened(config)[key]).partition(":")[0], key)
     for key, target in flattened(config).items():  # such as those of bodies and callbacks
         if key.endswith("._target_") and key.count(".") == 2 and ".kwargs." not in key:
             require_allowed(str(target), key.removesuffix("._target_"))
@@ -75,8 +78,9 @@ def require_allowed_arguments(config: Config, typed: Collection[str] = ()) -> No
     """
     env = config["env"]
     calls = [("env.kwargs", _env_module(config), env.get("kwargs", {}))]
-    for node in map(dict, map(as_node, env.get("wrappers", []))):
-        calls.append(("env.wrappers", str(node.pop("_target_", "")), node))
+    calls.append(("eval.kwargs", _env_module(config), config.get("eval", {}).get("kwargs") or {}))
+    for place, node in _wrappers(config):
+        calls.append((place, str(node.pop("_target_", "")), node))
     callbacks = config.get("callbacks")
     for name, node in callbacks.items() if isinstance(callbacks, dict) else ():
         node = {k: v for k, v in as_node(node).items() if k != "monitor"}  # a metric, not a path
@@ -101,6 +105,11 @@ def _require_chosen(key: str, value: Any, typed: Collection[str], danger: str) -
             f"{key} is {value!r}, which may {danger}. If you trust it, set MANYHEAD_ALLOW={key}",
             key,
         )
+
+
+def _wrappers(config: Config) -> list[tuple[str, Config]]:
+    lists = {group: config.get(group, {}).get("wrappers") or [] for group in ("env", "eval")}
+    return [(f"{group}.wrappers", dict(as_node(node))) for group in lists for node in lists[group]]
 
 
 def _leaves(value: Any) -> list[Any]:
@@ -162,4 +171,17 @@ def locate(node: Config, key: str, base: type | tuple[type, ...]) -> Any:
     if not (isinstance(found, type) and issubclass(found, base)):
         expected = (base[0] if isinstance(base, tuple) else base).__name__
         raise SettingError(f"{key}: {module}.{name} is not a subclass of {expected}.")
+    return found
+
+
+def locate_function(text: str, key: str) -> Any:
+    """The user's own function `module:name`."""
+    module = text.partition(":")[0]
+    require_allowed(module, key)
+    try:
+        found = getattr(importlib.import_module(module), text.partition(":")[2], None)
+    except (ModuleNotFoundError, ValueError) as error:
+        raise SettingError(f"{key}={text}: {error}.") from None
+    if not callable(found) or not _within(module, listed()):
+        raise SettingError(f"{key}={text} must be module:function, for a function of your own.")
     return found

@@ -11,8 +11,14 @@ PATH_KEYS = ("_target_", "id")
 ADDED: Config = {
     "stop": {"at": None, "minutes": None},
     "critic_warmup": 0,
-    "eval": {"metric": "score"},
-    "env": {"ignored": [], "autoreset": "assumed"},
+    "eval": {"metric": "score", "kwargs": {}, "wrappers": None},
+    "env": {
+        "ignored": [],
+        "autoreset": "assumed",
+        "randomize": {},
+        "show_draws": None,
+        "curriculum": {},
+    },
     "trainer": {"deterministic": False},
 }
 
@@ -21,6 +27,10 @@ def upgraded(config: Config) -> Config:
     """The same run, with today's import paths, and with the keys that were added since."""
     config = _with_current_paths(config)
     config.setdefault("optimizer", option("optimizer", "adam"))
+    if "manyhead." in str((config.get("buffer") or {}).get("_target_")):
+        config["buffer"] = {"demonstrations": None, "demonstration_fraction": 0.5} | config[
+            "buffer"
+        ]
     if "dataset" in config:
         config.setdefault("clip_actions", True)
     for name, added in deepcopy(ADDED).items():

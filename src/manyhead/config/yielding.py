@@ -9,6 +9,7 @@ from manyhead.envs.actions import has_bounds
 from manyhead.envs.spec import Spec
 
 log = logging.getLogger(__name__)
+SCALE_RETURNS = ("xqc",)  # the algorithms whose `auto` brings returns into the critic's range
 
 
 def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
@@ -21,6 +22,10 @@ def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
 
 def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
     algo, critic = config["algo"], config.get("critic") or {}
+    if (config.get("measure") or {}).get("name") == "episode_cvar" and algo.get("gamma", 1) != 1:
+        yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
+    if (config.get("buffer") or {}).get("name") == "hindsight" and algo.get("n_step", 1) > 1:
+        yield "n_step", 1, "later actions were taken for another goal"
     if algo.get("bounds_coeff") and not has_bounds(spec):
         yield "bounds_coeff", 0.0, "some actions have no bounds"
     if "batch_count" in algo and config["collector"].get("name") == "local":
@@ -29,7 +34,7 @@ def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
         if sequences < algo["batch_count"]:
             yield "batch_count", sequences, "a rollout has no more sequences than that"
     if algo.get("reward_scale") == "auto":
-        if critic.get("spacing") == "linear":
+        if critic.get("spacing") == "linear" and algo.get("name") not in SCALE_RETURNS:
             yield "reward_scale", 1.0, "critic.low and critic.high are in units of reward"
         elif algo.get("entropy_coeff") and algo.get("learn_entropy_coeff") is False:
             yield "reward_scale", 1.0, "a fixed algo.entropy_coeff is in units of reward"

@@ -18,9 +18,11 @@ from manyhead.envs.spec import Field, nest
 from manyhead.errors import ManyheadError, SettingError
 from manyhead.extras import require_extra
 from manyhead.files import replacing
+from manyhead.ops.distributions import join
 from manyhead.pieces.exploration import Uniform
-from manyhead.pieces.measures import RISK
+from manyhead.pieces.measures import PROGRESS, RISK
 from manyhead.pieces.policy import MEMORY
+from manyhead.pieces.progress import SO_FAR
 
 TOLERANCE = 1e-5  # of the larger of 1 and an output's size
 NEAR_TIE = 1e-3  # of the best option's score
@@ -35,21 +37,28 @@ class Deployed(nn.Module):
         super().__init__()
         self.policy, self.codec = trained.policy, trained.codec
         self.fields = trained.spec.actor_fields + trained.spec.masks
-        self.memory_size = self.policy.actor.reader.memory_size
+        held = self.policy.initial(1)
+        # The parts of the one tensor `state`, and their widths.
+        self.parts = {name: held[name].shape[1] for name in (MEMORY, SO_FAR) if name in held}
+        self.memory_size = sum(self.parts.values())
         self.inputs = [field.name for field in self.fields]
         self.outputs = [field.name for field in trained.spec.actions]
-        self.needs_reward = self.policy.actor.reader.needs_reward
+        self.needs_reward = self.policy.needs_reward
         if self.needs_reward:
             self.inputs.append(_unused(REWARD, self.inputs))
         if self.memory_size:  # a Dict's own keys keep their names
             self.inputs.append(_unused(STATE, self.inputs))
             self.outputs.append(_unused(NEXT_STATE, self.outputs))
 
+    def split(self, state: Tensor) -> Tensors:
+        parts = state.split(list(self.parts.values()), -1) if self.parts else ()
+        return dict(zip(self.parts, parts, strict=True))
+
     def _read(self, inputs: Sequence[Tensor]) -> tuple[Tensors, Tensors]:
         obs = {field.name: tensor for field, tensor in zip(self.fields, inputs, strict=False)}
-        state: Tensors = {MEMORY: inputs[-1]} if self.memory_size else {}
+        state = self.split(inputs[-1])
         if self.needs_reward:
-            state = {MEMORY: self.policy.actor.after_reward(inputs[-1], inputs[-2])}
+            state |= self.policy.rewarded(state, inputs[-2])
         if self.policy.measure.train_range:
             state[RISK] = self.policy.risk.expand(inputs[0].shape[0], 1)
         return obs, state
@@ -58,11 +67,14 @@ class Deployed(nn.Module):
         obs, state = self._read(inputs)
         action, _, changes = self.policy.act(obs, None, state, "best")
         decoded = self.codec(action)
-        return (*(decoded[field.name] for field in self.policy.spec.actions), *changes.values())
+        after = [join([changes[name] for name in self.parts])] if self.parts else []
+        return (*(decoded[field.name] for field in self.policy.spec.actions), *after)
 
     def is_clear(self, inputs: list[Tensor]) -> Tensor:
         """The rows in which no choice is so near a tie that rounding could turn it."""
         obs, state = self._read(inputs)
+        if self.policy.progress is not None:
+            obs[PROGRESS], _ = self.policy.progress.before_step(state, None)
         view, actor = self.policy.view(obs, state), self.policy.actor
         with self.policy.noiseless():
             scores = actor(actor.reader(view, state.get(MEMORY))[0], view).scores
@@ -125,12 +137,13 @@ def _difference(trained: TrainedPolicy, module: Deployed, runner: Runner, count:
     obs = nest(
         module.fields, {f.name: x.numpy() for f, x in zip(module.fields, inputs, strict=False)}
     )
-    state = {MEMORY: inputs[-1].numpy(), "tick": np.array(0)} if module.memory_size else None
+    held = {name: part.numpy() for name, part in module.split(inputs[-1]).items()}
+    state = held | {"tick": np.array(0)} if held else None
     action, state = trained.predict(
         obs, state, reward=inputs[-2].numpy() if module.needs_reward else None
     )
     expected = [field.pick(action) for field in trained.spec.actions]
-    expected += [state[MEMORY]] if state and module.memory_size else []
+    expected += [np.hstack([state[name] for name in held])] if state and held else []
     pairs, clear = zip(runner(inputs), expected, strict=True), module.is_clear(inputs).numpy()
     return max(
         np.abs(got.astype(float) - want)[clear].max(initial=0) / max(1, np.abs(want).max())

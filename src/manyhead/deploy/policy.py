@@ -11,7 +11,7 @@ import torch
 from manyhead.algos.meta.maml import adapted
 from manyhead.batch import Tensors
 from manyhead.config.build import build_env_maker, build_pieces
-from manyhead.config.catalog import Config
+from manyhead.config.catalog import Config, for_evaluation
 from manyhead.config.trust import require_all_allowed
 from manyhead.envs.actions import ActionCodec
 from manyhead.envs.agents import completed, is_team
@@ -28,6 +28,8 @@ from manyhead.streams import RandomStream
 
 State = dict[str, np.ndarray]
 TICK = "tick"
+# An actor that reads only this key takes its bare value too: the other keys are privileged.
+ONE_KEY = ([("observation",)], [("policy",)])
 
 
 def load_policy(
@@ -71,9 +73,23 @@ def policy_of(
 def load_with_env(path: Path, *asked: float | None) -> tuple["TrainedPolicy", EnvMaker]:
     checkpoint = read_checkpoint(path)
     require_all_allowed(checkpoint["config"])
-    trained = policy_of(checkpoint, path, *asked)
+    trained = policy_of(checkpoint | {"config": for_evaluation(checkpoint["config"])}, path, *asked)
     torch.set_num_threads(1)
     return trained, build_env_maker(trained.config)
+
+
+def require_same_spaces(trained: Spec, other: Spec, cause: str) -> None:
+    """Other physics may change the bounds of a Box observation, which the policy does not read."""
+
+    def form(field: Field) -> Any:
+        return (field.name, field.shape) if field.kind == "box" else field
+
+    shown = {field.name: form(field) for field in other.observations}
+    needed = trained.actor_fields + trained.masks
+    fits = all(shown.get(field.name) == form(field) for field in needed)
+    fits &= all(shown.get(f.name, form(f)) == form(f) for f in trained.observations)
+    if not fits or trained.actions != other.actions:
+        raise SettingError(f"The environment's spaces have changed, through {cause}.")
 
 
 class TrainedPolicy:
@@ -107,8 +123,10 @@ class TrainedPolicy:
         return TrainedPolicy(adapted(self.policy, boundary, settings, steps, seed), self.config)
 
     def require_spaces_of(self, env: Env) -> None:
-        if (env.spec.observations, env.spec.actions) != (self.spec.observations, self.spec.actions):
-            raise StorageError("The environment's spaces have changed since this run was saved.")
+        try:
+            require_same_spaces(self.spec, env.spec, "a change since this run was saved")
+        except SettingError as error:
+            raise StorageError(str(error)) from None
 
     @torch.no_grad()
     def predict(
@@ -123,10 +141,12 @@ class TrainedPolicy:
 
         Pass the returned state back in: it holds memory and exploration's noise, or is None.
         `episode_start` marks the rows whose memory is to be cleared. `reward` is what the last
-        action paid: a policy with `net.previous_reward` needs it, and a decision transformer uses
-        it in place of its own estimate.
+        action paid: a policy with `net.previous_reward` or `measure=episode_cvar` needs it, and a
+        decision transformer uses it in place of its own estimate.
         """
         has_agents = is_team(self.spec) and isinstance(obs, Mapping)
+        if not isinstance(obs, Mapping) and [f.path for f in self.spec.actor_fields] in ONE_KEY:
+            obs = {self.spec.actor_fields[0].name: obs}
         fields, is_single = self._read(completed(self.spec, obs) if has_agents else obs)
         count = len(next(iter(fields.values())))
         first = torch.tensor(
@@ -139,10 +159,11 @@ class TrainedPolicy:
             raise SettingError(f"The state is not that of a batch of {count} observations.")
         if reward is not None:
             held |= self.policy.rewarded(held, np.array(reward, np.float32))
-        elif self.policy.actor.reader.needs_reward and state and not first.all():
+        elif self.policy.needs_reward and state and not first.all():
             raise SettingError(
-                "This policy reads the previous reward (net.previous_reward). After an episode's "
-                "first step, call predict(..., reward=REWARD) with what the last action paid."
+                "This policy reads rewards (net.previous_reward or measure=episode_cvar). After an "
+                "episode's first step, call predict(..., reward=REWARD) with what the last action "
+                "paid."
             )
         tick = int(state[TICK]) if state else 0
         if not deterministic:

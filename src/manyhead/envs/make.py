@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
@@ -14,11 +14,13 @@ from manyhead.envs.backends.backend import Backend
 from manyhead.envs.backends.subprocesses import SubprocessBackend
 from manyhead.envs.backends.sync import SyncBackend
 from manyhead.envs.backends.vector import VectorBackend
+from manyhead.envs.curriculum import Schedule, schedule_of
 from manyhead.envs.env import Env
 from manyhead.envs.factory import make_single
 from manyhead.envs.finding import find, id_of, makes_vectors
 from manyhead.envs.games.open_spiel import OpenSpiel
 from manyhead.envs.games.pettingzoo import TurnBasedGame
+from manyhead.envs.randomizing import DRAWS, Randomize, ranges_of
 from manyhead.envs.toy.classic import BATCHED
 from manyhead.envs.wrappers import IgnoreKeys
 from manyhead.errors import SettingError
@@ -47,6 +49,15 @@ class EnvMaker:
     ignored: tuple[str | int, ...] = ()
     # `assumed` follows the metadata, or else next_step, as stored runs without this key do.
     autoreset: Literal["next_step", "same_step", "disabled", "assumed"] | None = None
+    randomize: dict[str, Any] = field(default_factory=dict)
+    show_draws: Literal["critic", "actor"] | None = None
+    curriculum: dict[str, Any] = field(default_factory=dict)
+
+    evaluates_apart: ClassVar[bool] = True  # otherwise a run is judged by its training episodes
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        return {k: schedule_of(k, v) for k, v in self.curriculum.items() if v is not None}
 
     def resolved(self) -> dict[str, Any]:
         """Keys to store with a run, so that it means the same later and in another folder."""
@@ -55,22 +66,35 @@ class EnvMaker:
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", id_of(self.id))
         object.__setattr__(self, "ignored", tuple(map(str, self.ignored)))
+        if self.show_draws and not ranges_of(self.randomize):
+            raise SettingError("env.show_draws has no effect without env.randomize.")
+        for name in self.schedules.keys() & ranges_of(self.randomize).keys():
+            raise SettingError(f"'{name}' is in both env.curriculum and env.randomize.")
         if self.action_bounds and self.action_bounds[0] >= self.action_bounds[1]:
             raise SettingError("env.action_bounds must be [LOW,HIGH] with LOW below HIGH.")
 
+    def require_unset(self, name: str, *keys: str) -> None:
+        for key in (key for key in keys if getattr(self, key)):
+            raise SettingError(f"env={name} takes no env.{key}.")
+
     def for_training(self) -> Env:
         backend = self.make_backend(self.count, training=True)
-        return Env(
-            backend,
-            self.privileged,
-            self.action_bounds,
-            self.reward_clip,
-            self.restore,
-            self.stacked_frames,
-        )
+        privileged, rest = self.privileged_keys(backend), (self.restore, self.stacked_frames)
+        env = Env(backend, privileged, self.action_bounds, self.reward_clip, *rest)
+        for name, schedule in self.schedules.items():
+            env.set(name, schedule.value(0, env.call(name)[0]))
+        return env
 
     def for_evaluation(self, count: int) -> Env:
-        return Env(self.make_backend(count, training=False), self.privileged, self.action_bounds)
+        """A curriculum's attributes have their final values."""
+        backend = self.make_backend(count, training=False)
+        env = Env(backend, self.privileged_keys(backend), self.action_bounds)
+        for name, schedule in self.schedules.items():
+            env.set(name, schedule.value(schedule.levels, env.call(name)[0]))
+        return env
+
+    def privileged_keys(self, backend: Backend) -> tuple[str, ...]:
+        return (*self.privileged, *[DRAWS] * (self.show_draws == "critic"))
 
     def for_video(self) -> Env:
         """One copy that draws itself."""
@@ -86,13 +110,17 @@ class EnvMaker:
             ) from None
 
     def make_backend(self, count: int, training: bool) -> Backend:
-        is_stock = not (self.kwargs or self.wrappers or self.workers or self.ignored)
+        ranges = ranges_of(self.randomize)
+        changes = self.kwargs, self.wrappers, self.workers, self.ignored, ranges, self.curriculum
+        is_stock = not any(changes)
         if self.backend == "batched" and is_stock and self.id in BATCHED:
             return VectorBackend(BATCHED[self.id](count), self.autoreset)
         source: Any = None if self.backend == "envpool" else self.find()
         if make_vector := self._vector_constructor(source):
-            if self.workers:
+            if self.workers and self.backend != "envpool":
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
+            if ranges:
+                raise SettingError("env.randomize draws for each copy, so it needs single copies.")
             vector = make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
             return VectorBackend(vector, self.autoreset, list(map(str, self.ignored)))
         if self.autoreset not in (None, "assumed"):
@@ -108,8 +136,9 @@ class EnvMaker:
                 if str(source.entry_point).startswith(f"gymnasium.envs.{extra}"):
                     require_extra(extra)
             source = partial(gym.make, source, disable_env_checker=True)
-        ignoring = [partial(IgnoreKeys, keys=self.ignored)] * bool(self.ignored)
-        make = partial(make_single, source, self.kwargs, [*self.wrappers, *ignoring])
+        own: list[Any] = [partial(IgnoreKeys, keys=self.ignored)] * bool(self.ignored)
+        own += [partial(Randomize, ranges=ranges, shows=bool(self.show_draws))] * bool(ranges)
+        make = partial(make_single, source, self.kwargs, [*self.wrappers, *own])
         return (
             SubprocessBackend(make, count, self.workers, self.timeout)
             if self.workers
@@ -122,7 +151,7 @@ class EnvMaker:
 
     def _vector_constructor(self, source: Any) -> Callable[..., Any] | None:
         if self.backend == "envpool":
-            return partial(EnvPool, self.id)
+            return partial(EnvPool, self.id, num_threads=self.workers)
         if not isinstance(source, EnvSpec):
             return source if makes_vectors(source) else None
         if source.entry_point is not None and self.backend != "vector":

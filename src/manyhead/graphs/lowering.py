@@ -1,5 +1,6 @@
 """The two back ends of `Graph`. Each takes a function, the state that it may change, and inputs."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -79,9 +80,15 @@ def capture_cuda(function: Kernel, state: list[Tensor], examples: list[Tensor]) 
         with torch.cuda.graph(graph):
             outputs = [output.detach() for output in function(examples)]
 
+    copied: dict[int, tuple[Any, Any]] = {}
+
     def replay(tensors: list[Tensor]) -> list[Tensor]:
-        for example, tensor in zip(examples, tensors, strict=True):
-            example.copy_(tensor)
+        for place, (example, tensor) in enumerate(zip(examples, tensors, strict=True)):
+            # Every minibatch is given the same rollout, which is then copied only once.
+            source, version = copied.get(place, (lambda: None, None))
+            if source() is not tensor or version != tensor._version:
+                example.copy_(tensor)
+                copied[place] = weakref.ref(tensor), tensor._version
         graph.replay()
         return [output.clone() for output in outputs]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from manyhead.nets.mlp import Activation, Body, linear, make_body
+from manyhead.nets.mlp import Activation, Body, follows_hidden, linear, make_body
 
 
 class Head(nn.Module):
@@ -40,7 +40,7 @@ class DuelingHead(nn.Module):
     ) -> None:
         super().__init__()
         self.body, width = make_body(body, inputs, hidden[:-1], activation)
-        last = hidden[-1:] if body is None else []  # after a user's body, the streams are linear
+        last = hidden[-1:] if body is None or follows_hidden(body) else []
         self.value = Head(width, last, activation, (1, shape[1]), gain)
         self.advantage = Head(width, last, activation, shape, gain)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import nn
@@ -54,11 +54,17 @@ class MLP(nn.Sequential):
         return self.width
 
 
+def follows_hidden(body: Any) -> bool:
+    """Whether the body's class asks for the piece's `hidden` and `activation`."""
+    return getattr(getattr(body, "func", body), "follows_hidden", False)
+
+
 def make_body(
     body: Body | None, inputs: int, hidden: Sequence[int], activation: Activation
 ) -> tuple[nn.Module, int]:
     """A user's `body`, or else an MLP of `hidden`, and the width of its output."""
-    module = MLP(inputs, hidden, activation) if body is None else body(in_features=inputs)
+    sizes = {"hidden": hidden, "activation": activation} if follows_hidden(body) else {}
+    module = MLP(inputs, hidden, activation) if body is None else body(in_features=inputs, **sizes)
     width = getattr(module, "out_features", None)
     if not isinstance(width, int):
         raise SettingError(

@@ -16,6 +16,7 @@ from manyhead.ops.quantiles import Returns
 from manyhead.ranges import Fraction, PositiveFraction
 
 RISK = "risk level"  # the entry of a view or state that holds a conditioned measure's parameter
+PROGRESS = "episode progress"  # the return that is still needed, and the steps taken
 TAIL_STEPS = 100_000  # the resolution of `Measure.tail`
 Beta = Annotated[float, Ge(-5), Le(5)]
 
@@ -29,6 +30,7 @@ class Measure(ABC):
     """
 
     neutral: ClassVar[bool] = False
+    is_of_episodes: ClassVar[bool] = False  # whether the policy keeps its return so far
     band: ClassVar[float] = 0.0  # the least span of τ over which the slope of g is taken
     train_range: tuple[float, float] | None = None
 
@@ -55,6 +57,16 @@ class Measure(ABC):
         """What this measure adds to the input of networks."""
         low, high = self.train_range or (0, 0)
         return (Field(RISK, (), "box", (1,), "float32", (low,), (high,)),) * bool(self.train_range)
+
+    @property
+    def observed(self) -> tuple[Field, ...]:
+        """Those of `fields` that change at each step, and that batches carry as observations."""
+        return ()
+
+    @property
+    def for_scores(self) -> "Measure":
+        """The measure of evaluation returns that this one stands for."""
+        return self
 
     def tail(self, parameter: float) -> float:
         """The fraction of returns, from the nearer end, on which the measure rests.
@@ -159,6 +171,29 @@ class ConditionalValueAtRisk(Measure):
 
     def distort(self, tau: Tensor, parameter: Tensor | float) -> Tensor:
         return (tau / parameter).clamp(max=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpisodeCVaR(Mean):
+    """The mean of the worst fraction `level` of whole episodes' returns.
+
+    Critics take the mean of capped rewards: see `ReturnCapping`.
+    """
+
+    is_of_episodes = True
+    level: PositiveFraction
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return (Field(PROGRESS, (), "box", (3,), "float32", (-5,) * 3, (5,) * 3),)
+
+    @property
+    def observed(self) -> tuple[Field, ...]:
+        return (Field(PROGRESS, (), "box", (2,), "float32", (-torch.inf,) * 2, (torch.inf,) * 2),)
+
+    @property
+    def for_scores(self) -> Measure:
+        return ConditionalValueAtRisk(level=self.level)
 
 
 @dataclass(frozen=True, kw_only=True)

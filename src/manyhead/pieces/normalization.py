@@ -1,6 +1,7 @@
 """From raw observations to the view that networks read."""
 
 from collections.abc import Collection
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -32,6 +33,12 @@ class ObservationNormalizer(nn.Module):
         if self.masks and self.masks[0].name in obs:  # search lists the legal moves instead
             view[MASK] = join([obs[mask.name].reshape(-1, mask.size) for mask in self.masks]) != 0
         return view
+
+    def undo(self, view: Tensors) -> Tensors:
+        """The raw observations of a view, apart from clipping."""
+        normalizers: list[Any] = list(self.normalizers)
+        pairs = zip(self.names, normalizers, strict=True)
+        return view | {name: view[name] / each.gain + each.shift for name, each in pairs}
 
     def summary(self, obs: Tensors, valid: Tensor) -> dict[str, Tensors]:
         """All that `absorb` needs to have the effect of `update`, in a few numbers."""

@@ -15,11 +15,13 @@ from manyhead.ops.distributions import Distribution
 from manyhead.pieces.actors import Actor, Preference
 from manyhead.pieces.components import Pieces
 from manyhead.pieces.exploration import Exploration
-from manyhead.pieces.measures import RISK
+from manyhead.pieces.measures import PROGRESS, RISK
 from manyhead.pieces.normalization import ObservationNormalizer
+from manyhead.pieces.progress import AIM, SO_FAR, Progress
 
 Mode = Literal["explore", "best", "uniform"]
 MEMORY, SAMPLE = "memory", "sample"
+STORED = (MEMORY, RISK, AIM)  # the entries of the state that a batch keeps as extras
 
 
 class Policy(nn.Module):
@@ -43,6 +45,8 @@ class Policy(nn.Module):
         self._noisy: list[Any] = [
             layer for layer in self.actor.modules() if hasattr(layer, "is_noisy")
         ]
+        self.progress = Progress() if self.measure.is_of_episodes else None
+        self.needs_reward = actor.reader.needs_reward or self.progress is not None
         self.risk = nn.Buffer(torch.zeros(1), persistent=False)
         if self.measure.train_range:
             self.set_risk_level(self.measure.parameter)
@@ -63,6 +67,8 @@ class Policy(nn.Module):
             state[MEMORY] = self.risk.new_zeros(count, self.actor.reader.memory_size)
         if self.measure.train_range:
             state[RISK] = self.risk.repeat(count, 1)
+        if self.progress is not None:
+            state[SO_FAR] = self.risk.new_zeros(count, 2)
         return state
 
     def renew(self, state: Tensors, first: Tensor, tick: int) -> Tensors:
@@ -71,24 +77,29 @@ class Policy(nn.Module):
         if RISK in state:
             drawn = 2 * torch.rand_like(state[RISK]) - 1
             state[RISK] = torch.where(first.unsqueeze(-1), drawn, state[RISK])
-        return state
+        return state if self.progress is None else state | self.progress.renew(state, first)
 
     def view(self, obs: Tensors, extras: Tensors) -> Tensors:
         """What networks read: normalised fields, the action mask and the risk level."""
         view = self.observer(obs)
+        if self.progress is not None:
+            view[PROGRESS] = self.progress(obs[PROGRESS])
         return view | {RISK: extras[RISK]} if RISK in extras else view
 
     def act(
         self, obs: Tensors, first: Tensor | None, state: Tensors, mode: Mode
     ) -> tuple[Tensor, Tensors, Tensors]:
         """The action [B, columns], the extras to store with it, and the state's changed entries."""
-        view = self.view(obs, state)
+        noted, changes = {}, {}
+        if self.progress is not None:
+            noted[PROGRESS], changes[SO_FAR] = self.progress.before_step(state, first)
+        view = self.view(obs | noted, state)
         with self.noiseless() if mode == "best" else nullcontext():
             embedding, memory = self.actor.reader(view, state.get(MEMORY), first)
             action, extras = self._choose(self.actor(embedding, view), state, mode)
-        if MEMORY not in state:
-            return action, extras, {}
-        return action, extras, {MEMORY: self.actor.after_action(memory, embedding, action)}
+        if MEMORY in state:
+            changes[MEMORY] = self.actor.after_action(memory, embedding, action)
+        return action, extras | noted, changes
 
     def _choose(self, preference: Preference, state: Tensors, mode: Mode) -> tuple[Tensor, Tensors]:
         if mode == "best":
@@ -100,10 +111,15 @@ class Policy(nn.Module):
 
     def rewarded(self, state: Tensors, reward: Any) -> Tensors:
         """The state's entries that change on hearing what the last action paid."""
-        if MEMORY not in state:
-            return {}
-        paid = torch.as_tensor(reward).to(state[MEMORY]).expand(len(state[MEMORY]))
-        return {MEMORY: self.actor.after_reward(state[MEMORY], paid)}
+        changes = {}
+        for name in (name for name in (MEMORY, SO_FAR) if name in state):
+            held = state[name]
+            paid = torch.as_tensor(reward).to(held).expand(held.shape[0])
+            if name == MEMORY:
+                changes[name] = self.actor.after_reward(held, paid)
+            else:
+                changes[name] = torch.stack([held[:, 0] + paid, held[:, 1]], -1)
+        return changes
 
     @contextmanager
     def noiseless(self) -> Iterator[None]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from manyhead.ops.statistics import iqm
-from manyhead.report.groups import Finished, RunGroups
+from manyhead.ops.statistics import cvar, iqm
+from manyhead.report.groups import Finished, RunGroups, tail_of
 
 DASHES = ("-", "--", ":", "-.")  # for when the ten colours run out
 
@@ -25,7 +25,7 @@ def chart(task: RunGroups) -> str:
         lines.append(spread.ecdf(np.concatenate([run.returns for run in runs]), **style))
     by_steps.set(
         xlabel="environment steps",
-        ylabel="evaluation return" if metric == "return_mean" else metric.replace("$", r"\$"),
+        ylabel="evaluation return" if metric == "return_mean" else plain_text(metric),
     )
     by_steps.ticklabel_format(axis="x", scilimits=(-3, 4))
     by_seconds.set(xlabel="seconds")
@@ -37,6 +37,37 @@ def chart(task: RunGroups) -> str:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
+    return as_url(figure)
+
+
+def front(task: RunGroups) -> str | None:
+    """Of a sweep over limits, return against cost. Of one over measures, mean against tail."""
+    firsts = [runs[0] for runs in task.values()]
+    key = next((key for run in firsts for key in run.limits), None)
+    if len(task) < 2 or not (key or len({str(run.config.get("measure")) for run in firsts}) > 1):
+        return None
+    figure, level = Figure(figsize=(7, 4 + 0.22 * len(task)), layout="constrained"), tail_of(task)
+    axes = figure.subplots()
+    for index, (label, runs) in enumerate(task.items()):
+        across = [run.cost(key) if key else float(cvar(run.returns, level)) for run in runs]
+        means, color = [run.returns.mean() for run in runs], f"C{index % 10}"
+        axes.scatter(across, means, 12, color, alpha=0.4)
+        axes.scatter(np.mean(across), np.mean(means), 60, color, label=plain_text(label[:150]))
+        if key in runs[0].limits:
+            axes.axvline(runs[0].limits[key], color=color, linestyle=":")
+    name = f"{plain_text(key)}; dotted lines are the limits" if key else f"CVaR at {level:g}"
+    axes.set(xlabel=name, ylabel="mean return")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside lower left", frameon=False)
+    return as_url(figure)
+
+
+def plain_text(text: str) -> str:
+    """Matplotlib reads what lies between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def as_url(figure: Figure) -> str:
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"

@@ -4,7 +4,7 @@ import csv
 import json
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +32,17 @@ class Finished:
     returns: np.ndarray  # of the final evaluation
     curve: np.ndarray  # [evaluations, 3]: steps, seconds, and the metric
     metric: str  # the name of what is compared, of which more is better
+    last: dict[str, float] = field(default_factory=dict)  # the row of the final evaluation
+
+    @property
+    def limits(self) -> dict[str, float]:
+        given = self.config.get("constraint") or {}
+        keys, limits = (np.atleast_1d(given.get(name, [])).tolist() for name in ("key", "limit"))
+        return dict(zip(keys, limits, strict=False))
+
+    def cost(self, key: str) -> float:
+        """As its constraint measures it; without one, the mean episode sum."""
+        return self.last.get(f"eval/cost/{key}", self.last.get(f"eval/info_sum/{key}", np.nan))
 
     @property
     def score(self) -> float:
@@ -48,6 +59,12 @@ class Finished:
 
 
 RunGroups = dict[str, list[Finished]]  # runs by the label of their group
+
+
+def tail_of(task: RunGroups) -> float:
+    """The smallest level of CVaR that a run was trained for, or else a tenth."""
+    measures = [runs[0].config.get("measure") or {} for runs in task.values()]
+    return min((each["level"] for each in measures if "cvar" in each.get("name", "")), default=0.1)
 
 
 def read_runs(folders: Iterable[Path], metric: str = "return_mean") -> list[Finished]:
@@ -80,7 +97,7 @@ def _read(folder: RunFolder, metric: Metric) -> Finished:
     rows = [row for row in rows if metric.column in row or row is rows[-1]]
     curve = np.array([[row["env_steps"], row["time/seconds"], metric.score(row)] for row in rows])
     returns = np.array(result["returns"], float)
-    return Finished(folder.path, folder.read_config(), returns, curve, metric.text)
+    return Finished(folder.path, folder.read_config(), returns, curve, metric.text, rows[-1])
 
 
 def group_runs(runs: Sequence[Finished]) -> dict[str, RunGroups]:

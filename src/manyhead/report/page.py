@@ -5,7 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from manyhead.files import replacing
-from manyhead.report.charts import chart
+from manyhead.report.charts import chart, front
 from manyhead.report.groups import RunGroups
 from manyhead.report.tables import Section, Table
 
@@ -30,6 +30,7 @@ def write_page(report: list[Section], path: Path) -> None:
     template = Environment(
         loader=PackageLoader("manyhead.report", "."), autoescape=True
     ).get_template("page.html")
-    page = template.render(report=report, chart=chart, differences=differences, listing=listing)
+    helpers = {"chart": chart, "front": front, "differences": differences, "listing": listing}
+    page = template.render(report=report, **helpers)
     with replacing(path) as file:
         file.write(page.encode())

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from manyhead.algos.features.limits import Limits
 from manyhead.algos.lightning.metrics import EpisodeMeans
 from manyhead.collect.evaluation import Evaluation
 from manyhead.ops.statistics import bootstrap, cvar, iqm
@@ -13,7 +14,7 @@ QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 FEWEST_IN_TAIL = 10
 
 
-def summarize(evaluation: Evaluation, tail: float) -> dict[str, Any]:
+def summarize(evaluation: Evaluation, tail: float, limits: Limits | None = None) -> dict[str, Any]:
     returns = np.array(evaluation.returns)
     mean, *interval = bootstrap(lambda strata: strata[0].mean(-1), [returns])
     means = EpisodeMeans(evaluation.episodes).row("eval")
@@ -26,6 +27,15 @@ def summarize(evaluation: Evaluation, tail: float) -> dict[str, Any]:
         },
         "tail": tail,
         "cvar": float(cvar(returns, tail)),
+        "cvar_interval": list(bootstrap(lambda strata: cvar(strata[0], tail), [returns])[1:]),
+        "costs": {
+            key: {"value": float(cost), "limit": limit}
+            for (key, limit), cost in zip(
+                limits.by_key.items(), limits.costs(limits.sums(evaluation.episodes)), strict=True
+            )
+        }
+        if limits
+        else {},
         "episodes_in_tail": math.ceil(tail * len(returns) - 1e-9),
         "cut_episodes": evaluation.cut,
         "means": {k.removeprefix("eval/"): v for k, v in means.items() if k != "eval/return_mean"},
@@ -46,12 +56,17 @@ def describe(summary: dict[str, Any]) -> str:
         f"IQM           {summary['iqm']:.5g}",
         f"CVaR at {summary['tail']:<6g}{summary['cvar']:.5g} "
         f"({in_tail} episodes in the tail{caution})",
+        "              95% interval {:.5g} to {:.5g}".format(*summary["cvar_interval"]),
         "Quantiles     " + "  ".join(f"{k}: {v:.4g}" for k, v in summary["quantiles"].items()),
         *(f"{name:13} {value:.5g}" for name, value in summary["means"].items()),
     ]
+    for key, cost in summary["costs"].items():
+        side = "over" if cost["value"] > cost["limit"] else "within"
+        lines.append(f"Cost '{key}' is {cost['value']:.5g}, {side} its limit of {cost['limit']:g}.")
     if summary["cut_episodes"]:
         lines.append(f"eval.max_steps cut {summary['cut_episodes']} episodes short.")
-    counts, edges = np.histogram(returns, min(10, len(set(returns))))
+    is_flat = max(returns) - min(returns) <= 1e-9 * max(map(abs, returns))  # apart from rounding
+    counts, edges = np.histogram(returns, 1 if is_flat else min(10, len(set(returns))))
     for count, start, end in zip(counts, edges, edges[1:], strict=False):
         lines.append(
             f"{start:10.4g} to {end:<10.4g} {'#' * math.ceil(40 * count / counts.max())} {count}"

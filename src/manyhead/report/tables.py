@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from manyhead.ops.statistics import bootstrap, chance_of_beating, cvar, iqm
-from manyhead.report.groups import RunGroups
+from manyhead.report.groups import RunGroups, tail_of
 
 FEWEST_SEEDS = 5
 MOST_PAIRS = 45  # above ten groups, each is set only against the best
@@ -67,7 +67,29 @@ def _of_task(name: str, task: RunGroups) -> Section:
         metric != "return_mean"
     )
     tables = [ranking, _pairs(scores)] if len(task) > 1 else [ranking]
-    return Section(name, tables, notes + _cautions(scores), task)
+    return Section(name, [*tables, *_risks(task)], notes + _cautions(scores), task)
+
+
+def _risks(task: RunGroups) -> list[Table]:
+    """Only if a run was trained for a tail or under a limit. The interval is over all episodes."""
+    firsts, level = [runs[0] for runs in task.values()], tail_of(task)
+    keys = list(dict.fromkeys(key for run in firsts for key in run.limits))
+    if not keys and all(
+        (r.config.get("measure") or {}).get("name", "mean") == "mean" for r in firsts
+    ):
+        return []
+    table = [
+        ["Group", "Mean", f"CVaR at {level:g}", "95% interval", *(f"{k} (limit)" for k in keys)]
+    ]
+    for label, runs in task.items():
+        returns = np.concatenate([run.returns for run in runs])
+        tail = bootstrap(lambda strata: cvar(strata[0], level), [returns])
+        costs = [
+            f"{np.mean([run.cost(key) for run in runs]):.4g} ({runs[0].limits.get(key, 'none')})"
+            for key in keys
+        ]
+        table.append([label, f"{returns.mean():.4g}", *_cells(tail, [returns], ".4g"), *costs])
+    return [table]
 
 
 def _pooled_iqm(strata: list[np.ndarray]) -> np.ndarray:

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import nn
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.algos.task import Role, Task
@@ -24,10 +25,13 @@ from manyhead.config.build import (
 )
 from manyhead.config.catalog import Config, option
 from manyhead.config.datasets import build_logs
+from manyhead.config.trust import as_node, locate
 from manyhead.config.yielding import give_way
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import compiler_available
+from manyhead.nets.mlp import follows_hidden
+from manyhead.run.teaching import load_teacher
 
 
 def assemble(
@@ -43,8 +47,9 @@ def assemble(
     seed = config["seed"] if role is None else role.seed(config["seed"])
     for seed_global in (random.seed, np.random.seed, torch.manual_seed):
         seed_global(seed)  # for environments that draw from these
+    maker = maker or build_env_maker(config)
     with ExitStack() as on_failure:
-        env = on_failure.enter_context(closing((maker or build_env_maker(config)).for_training()))
+        env = on_failure.enter_context(closing(maker.for_training()))
         fits.fit_to_actions(config, env.spec.action_kind, typed)
         give_way(config, env.spec, typed)
         task = Task(
@@ -55,7 +60,8 @@ def assemble(
             team=make_team(partial(replicate, config)),
             role=role,
             logs=build_logs(config),
-            extensions=bind_extensions(config),
+            extensions=bind_extensions(config, maker),
+            teacher=partial(load_teacher, config["teacher"]) if config.get("teacher") else None,
             **bind_optional(config, [("buffer", Replay)]),
         )
         algorithm: Algorithm = bind(config, "algo", Algorithm)(task)
@@ -77,7 +83,8 @@ def _require_effect(config: Config, typed: Collection[str], algorithm: Algorithm
         piece = config.get(group) or {}
         keeps_layers = len(piece.get("hidden", ())) > piece.get("feature_layers", math.inf)
         for key in {f"{group}.hidden", f"{group}.activation"}.intersection(typed):
-            if piece.get("body") is not None and not keeps_layers:
+            body = piece.get("body")
+            if body and not (keeps_layers or follows_hidden(locate(as_node(body), key, nn.Module))):
                 raise SettingError(
                     f"{key} has no effect, because {group}.body replaces those layers."
                 )

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.algos.features.limits import EXCESS
 from manyhead.config.catalog import Config
 from manyhead.config.metric import Metric
 from manyhead.envs.spec import Spec
@@ -28,14 +29,19 @@ def diagnose(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Pa
     """
     returns = _column(rows, "train/return_mean")
     findings = list(_regression(rows, Metric(config["eval"].get("metric", "score"), ""), best))
+    if excesses := _column(rows, EXCESS):  # under a limit, a higher score may not be a better one
+        findings = list(_over_limit(excesses, best))
+        if findings:
+            return findings
     if not algorithm.workload().acts:
         return findings
     if not returns:
         return [*findings, _no_episode(algorithm.env_steps // algorithm.all_copies)]
     if len(returns) >= FEWEST_ROWS and math.isclose(min(returns), max(returns), rel_tol=1e-9):
         return [*findings, _same_reward(returns[0], config)]
+    is_neutral = algorithm.pieces.measure.for_scores.neutral and not excesses
     began_untrained = config.get("start_from") is None
-    if findings or (began_untrained and _stalled(returns, algorithm.pieces.measure.neutral)):
+    if findings or (began_untrained and _stalled(returns, is_neutral)):
         findings += _causes(rows, algorithm.spec, config)
     return findings
 
@@ -67,6 +73,16 @@ def _regression(rows: Sequence[Row], metric: Metric, best: Path) -> Iterator[str
             f"against {peak[metric.column]:.4g} at step {peak['env_steps']:,}. The best policy is "
             f"in {best}. A lower algo.learning_rate often keeps learning steady."
         )
+
+
+def _over_limit(excesses: list[float], best: Path) -> Iterator[str]:
+    if min(excesses) > 0:
+        yield (
+            f"No evaluated policy was within its limits. The nearest, {min(excesses):.0%} over, is "
+            f"in {best}. Raise steps or constraint.integral_gain, or check that the limit can be met."
+        )
+    elif excesses[-1] > 0:
+        yield f"The last policy is {excesses[-1]:.1%} over a limit. The best within it is in {best}."
 
 
 def _stalled(returns: list[float], neutral: bool) -> bool:

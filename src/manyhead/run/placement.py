@@ -30,6 +30,8 @@ def select_device(settings: Settings) -> None:
 def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
     wanted = settings.trainer.accelerator
     if wanted == "auto":
+        if str(getattr(algorithm.env.backend, "device", "")).startswith("cuda"):
+            return "cuda"
         weights = sum(weight.numel() for weight in algorithm.parameters())
         has_images = any(field.kind == "image" for field in algorithm.spec.observations)
         is_large = has_images or algorithm.workload().rows * weights >= PRODUCTS_THAT_REPAY_A_GPU

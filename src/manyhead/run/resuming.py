@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 CHANGEABLE = (
     *("steps", "threads", "compile", "precision", "trainer*", "logger*"),
     *("eval.*", "checkpoint.*", "log.*", "stop.*", "callbacks.*", "optimizer.weight_decay"),
+    *("constraint.limit", "constraint.*_gain", "bonus.coeff", "symmetry.coeff", "teacher"),
     *("env.workers", "env.timeout", "env.restore", "env.path", "measure.level", "measure.beta"),
     *("collector.address", "collector.cpus", "collector.timeout", "collector.max_failures"),
     *(
@@ -105,6 +106,9 @@ def _apply(config: Config, text: str) -> None:
     value, stored = override.value(), flattened(config)
     if key == "env.id":
         value = current_path(str(value))
+    if key.startswith("eval.kwargs.") and key.count(".") == 2:
+        config["eval"]["kwargs"][key.split(".")[2]] = value
+        return
     if key.startswith("callbacks.") and key.count(".") == 2:
         _, name, setting = key.split(".")
         config.setdefault("callbacks", {}).setdefault(name, {})[setting] = value

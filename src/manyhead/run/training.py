@@ -12,11 +12,10 @@ from typing import Any
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
 from manyhead.config import fits
-from manyhead.config.build import bind, build_callbacks, build_env_maker, build_evaluator
+from manyhead.config.build import bind, build_callbacks, build_env_maker
 from manyhead.config.catalog import TYPED, Config, label
 from manyhead.config.datasets import adopt_environment
 from manyhead.config.settings import settle
-from manyhead.envs.backends.contract import another_copy
 from manyhead.envs.finding import id_of
 from manyhead.envs.spec import Spec
 from manyhead.errors import FolderTaken, SettingError, StorageError
@@ -26,6 +25,7 @@ from manyhead.run.callbacks.saving import Paused
 from manyhead.run.callbacks.standard import StandardCallbacks
 from manyhead.run.checkpoint_io import AtomicCheckpointIO
 from manyhead.run.diagnosis import diagnose
+from manyhead.run.judge import Judge
 from manyhead.run.loggers.guarded import Guarded
 from manyhead.run.loggers.logger import Logger
 from manyhead.run.placement import (
@@ -34,7 +34,8 @@ from manyhead.run.placement import (
     select_device,
     should_compile,
 )
-from manyhead.run.tails import episodes_for, score_of, unresolved_tail
+from manyhead.run.tails import score_of, unresolved_tail
+from manyhead.run.teaching import adopt_teachers_environment
 from manyhead.run.trainer import UserCallback, make_trainer, sort_callbacks
 from manyhead.run.warm_start import adopt_shape, adopt_weights
 from manyhead.storage.checkpoint import Checkpoint
@@ -96,6 +97,7 @@ class Run:
         config.pop(TYPED, None)
         config["env"]["id"] = id_of(config["env"]["id"])
         adopt_environment(config, typed)
+        adopt_teachers_environment(config, typed)
         self.settings = settings = settle(config)
         select_device(settings)
         fits.drop_leaked_keys(config, typed)
@@ -114,37 +116,19 @@ class Run:
         config["precision"] = choose_precision(settings, config["compile"], self.accelerator)
         if config["compile"]:
             self.algorithm.compile_graphs(config["precision"])
-        count = self.env_maker.count if settings.eval.count == "auto" else settings.eval.count
-        if settings.eval.episodes == "auto":
-            measure = self.algorithm.pieces.measure
-            config["eval"]["episodes"] = episodes_for(measure.tail(measure.parameter))
-        if episodes := config["eval"]["episodes"]:
-            with another_copy():
-                eval_env = self.env_maker.for_evaluation(min(count, episodes))
-            self.eval_env = stack.enter_context(closing(eval_env))
-        self.evaluator = build_evaluator(config)
+        self.judge = Judge(config, settings, self.algorithm, self.env_maker, stack)
         self.logger: Any = Guarded(bind(config, "logger", Logger)())
         listeners = [
-            MediaLogging(self.logger, self.algorithm, self.env_maker, folder.path),
+            MediaLogging(self.logger, self.algorithm, self.judge.maker, folder.path),
             *listeners,
         ]
         self.callbacks = StandardCallbacks(
-            self.algorithm, config, settings, folder, self.evaluate, listeners, self.logger, users
+            self.algorithm, config, settings, folder, self.judge, listeners, self.logger, users
         )
         self.checkpoint_io = AtomicCheckpointIO(self.callbacks.description)
 
     def evaluate(self) -> Evaluation:
-        plan, episodes = self.settings.eval, self.config["eval"]["episodes"]
-        if not episodes:
-            return Evaluation([], 0)
-        return self.evaluator(
-            self.algorithm.policy,
-            self.eval_env,
-            episodes,
-            self.settings.seed,
-            plan.max_steps,
-            "best" if plan.deterministic else "explore",
-        )
+        return self.judge()
 
     def restore(self, checkpoint: Checkpoint) -> None:
         if Spec.from_plain(checkpoint["spec"]) != self.algorithm.spec:
@@ -224,7 +208,7 @@ class Run:
             },
             **details,
         }
-        measure = self.algorithm.pieces.measure
+        measure = self.algorithm.pieces.measure.for_scores
         if returns and not measure.neutral:
             result["score"], result["score_error"] = score_of(measure, returns)
         self.folder.write_result(result)

@@ -49,6 +49,8 @@ def adopt_shape(config: Config, typed: Collection[str]) -> None:
         is_resized = {f"{group}.hidden", f"{group}.activation"}.intersection(typed)
         if body and "hidden" in ours and not is_resized:
             ours.setdefault("body", body)
+        elif group == "actor" and not body and not any(k.startswith("actor.body") for k in typed):
+            ours.pop("body", None)  # the default of an algorithm such as crossq
     defaults = _defaults_for(config)
     for (group, key), value in wanted.items():
         if key in (config.get(group) or {}) and f"{group}.{key}" not in typed:

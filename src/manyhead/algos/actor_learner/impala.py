@@ -1,6 +1,7 @@
 """Importance-weighted actor-learner architecture (Espeholt et al. 2018)."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -36,6 +37,7 @@ class IMPALA(A2C):
 
     tolerates_lag = needs_workers = True
     estimator_type = VTraceEstimator
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "actor_loss")
 
     def work(self) -> Work:
         work = super().work()

@@ -1,5 +1,7 @@
 """What SAC and TD3 share: an ensemble of critics, its target, and an actor that maximises it."""
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
@@ -21,6 +23,8 @@ class ActorCritic(OffPolicy):
     critic_learning_rate: Positive | None  # null follows learning_rate
     dropped_quantiles: Whole  # of each critic; 0 takes the lowest critic instead
 
+    has_targets: ClassVar[bool] = True
+
     def build(self) -> None:
         super().build()
         require_bounds(self.spec, f"algo={type(self).__name__.lower()}")
@@ -39,7 +43,7 @@ class ActorCritic(OffPolicy):
                 "With this critic, the measure has no gradient, so the actor cannot optimise it. "
                 "Use critic=quantile, or measure=cvar."
             )
-        self.target_critics = self.target_of(self.critics)
+        self.target_critics = self.target_of(self.critics) if self.has_targets else self.critics
         self.critic_optimizer = self.make_optimizer(
             self.critics.parameters(), self.gradient_clip, rate="critic_learning_rate"
         )

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.off_policy.replayed import Replayed, ReplayedSequences
 from manyhead.algos.task import Workload
-from manyhead.batch import PREVIOUS_REWARD, SIGNAL, Batch, Tensors, map_values
+from manyhead.batch import GUESSED, PREVIOUS_REWARD, SIGNAL, Batch, Tensors, map_values
+from manyhead.buffers.logged import LoggedReplay, Mixture
 from manyhead.buffers.replay import Replay, Window
 from manyhead.buffers.ring import Columns
 from manyhead.errors import SettingError
@@ -46,7 +47,7 @@ class OffPolicy(Algorithm):
 
     tolerates_lag = True
 
-    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "replayed")
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "replayed", "update")
 
     def build(self) -> None:
         state = self.policy.initial(1)
@@ -60,7 +61,7 @@ class OffPolicy(Algorithm):
             self.window = Window(
                 self.gamma, self.n_step, net.span, self.burn_in, True, any(net.previous)
             )
-        if self.policy.actor.reader.needs_reward and self.task.env.reward_clip:
+        if self.policy.actor.reader.needs_reward and self.env.reward_clip:
             raise SettingError(
                 "net.previous_reward cannot be used with env.reward_clip: the policy would see "
                 "clipped rewards in training and raw ones afterwards."
@@ -70,6 +71,8 @@ class OffPolicy(Algorithm):
         most = 100.0 if self.pieces.measure.neutral else 1.0
         self.reward_range = RewardRange(most) if self.reward_scale == "auto" else None
         self.replay = self.make_replay(extras)
+        self.replay.attach(self.env, self.stored_scale)
+        self.demonstrations = self._demonstrations(extras)
         self.updates_done = 0
         self.target_weights: list[Tensor] = []
         self.source_weights: list[Tensor] = []
@@ -86,7 +89,24 @@ class OffPolicy(Algorithm):
         if self.task.role:  # a worker keeps at most its latest steps
             rows = 2 * (self.steps_per_env + self.burn_in + 2) * (self.spec.stacked_frames + 1)
             make = partial(Replay, capacity=rows * self.copies, device="cpu")
-        return make(self.spec, self.all_copies, self.window, extras)
+        # What the measure keeps of an episode is replayed like an observation.
+        spec = replace(
+            self.spec, observations=self.spec.observations + self.pieces.measure.observed
+        )
+        return make(spec, self.all_copies, self.window, extras)
+
+    def _demonstrations(self, extras: Columns) -> Replay | None:
+        if not self.replay.demonstration_fraction:
+            return None
+        if extras or self.pieces.measure.observed or self.task.logs is None:
+            raise SettingError(
+                "buffer.demonstrations hold only observations, actions and rewards, so they cannot "
+                "serve a net with memory, a constraint, or a measure that the policy is told about."
+            )
+        episodes = [self.as_stored(episode) for episode in self.task.logs(self.spec)]
+        for rows in (episode.rows() for episode in episodes):
+            self.policy.observer.update(rows.obs, rows.valid)
+        return LoggedReplay(self.spec, self.window, extras, episodes)
 
     def target_of(self, source: M) -> M:
         """A copy that follows `source` at the rate `tau`."""
@@ -102,7 +122,7 @@ class OffPolicy(Algorithm):
     def replayed(self, *window: Tensors) -> Replayed:
         kind = ReplayedSequences if self.window.is_recurrent else Replayed
         obs, later, data = window
-        for extension in self.extensions.values():
+        for extension in self.hooked["replayed"].values():
             obs, later, data = extension.replayed(obs, later, data)
         if self.reward_range is not None:
             data = data | {"reward": data["reward"] * self.reward_range.gain}
@@ -113,6 +133,8 @@ class OffPolicy(Algorithm):
     def replay_graph(self, step: Callable[[Replayed], Update]) -> Graph:
         def update(*window: Tensors) -> Update:
             steps = self.replayed(*window)
+            for extension in self.hooked["update"].values():
+                extension.update(steps)
             metrics, errors = step(steps)
             if self.reward_range is not None and "value" in metrics:
                 metrics["value"] = self.in_reward_units(metrics["value"])
@@ -144,11 +166,14 @@ class OffPolicy(Algorithm):
         self.follow_schedule(self.schedule)
         self.replay.schedule(self.env_steps, self.task.steps)
         metrics: Tensors = {}
+        source: Any = self.replay
+        if self.demonstrations is not None:
+            source = Mixture(self.replay, self.demonstrations)
         with self.updating():
-            for drawn, window in self.replay.windows(self.updates, self.batch_size, self.device):
+            for drawn, window in source.windows(self.updates, self.batch_size, self.device):
                 latest, priorities = self.next_update()(*window)
                 metrics |= latest
-                self.replay.update(drawn, priorities)
+                source.update(drawn, priorities)
                 vars(self)["updates_done"] += 1  # nn.Module's __setattr__ is slow
                 if self.updates_done % self.target_every_updates == 0:
                     self.move_targets(self.tau)
@@ -160,6 +185,8 @@ class OffPolicy(Algorithm):
     def as_stored(self, batch: Batch) -> Batch:
         for name in batch.signals.keys() - self.env.signals:
             raise SettingError(f"Replay keeps only signals from `info`, and '{name}' is not one.")
+        if GUESSED in batch.extras:  # with no true successor, the step before it ends the episode
+            batch = replace(batch, valid=batch.valid & ~batch.extras[GUESSED])
         if size := self.spec.continuous_size:
             # The environment saw the action within its bounds; a choice's index has none.
             action = batch.action.clamp(-1, 1)

@@ -62,6 +62,10 @@ class SAC(ActorCritic):
     def step(self, steps: Replayed) -> Update:
         alpha = self.alpha
         metrics, priority, embeddings = self.fit_critics(steps, self.targets(steps, alpha))
+        return metrics | self.fit_actor(steps, embeddings, alpha), priority
+
+    def fit_actor(self, steps: Replayed, embeddings: list[Tensor], alpha: Tensor) -> Tensors:
+        """One step of the actor, and one of the temperature."""
         policy = self.distribution_at(steps.now(self.policy.actor.reader, acted=True), steps.view)
         move, added = (
             self.propose_from(policy),
@@ -75,7 +79,7 @@ class SAC(ActorCritic):
             excess = steps.mean(move.entropy.detach() - self.wanted_entropy(steps.view))
             self.alpha_optimizer.minimize(self.log_alpha_change * excess)  # eq. 18
         logged = {"actor_loss": actor_loss, "entropy": steps.mean(move.entropy), "alpha": alpha}
-        return metrics | logged | added, priority
+        return logged | added
 
     @torch.no_grad()
     def targets(self, steps: Replayed, alpha: Tensor) -> Returns:

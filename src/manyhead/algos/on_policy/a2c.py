@@ -31,10 +31,15 @@ class A2C(Algorithm):
 
     estimator_type: ClassVar[type[Estimator]] = Estimator
 
-    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "actor_loss")
+    joints: ClassVar[tuple[str, ...]] = ("collector", "collected", "advantage", "actor_loss")
 
     def build(self) -> None:
-        self.estimator = self.estimator_type(
+        self.estimator = self.make_estimator()
+        self.optimizer = self.make_optimizer(self.parameters(), self.gradient_clip, 1e-5)
+        self.update = self.graph(self.step)
+
+    def make_estimator(self) -> Estimator:
+        return self.estimator_type(
             self.pieces.make_critic(self.spec),
             self.all_copies,
             self.gamma,
@@ -43,8 +48,6 @@ class A2C(Algorithm):
             self.advantage,
             self.scale_rewards,
         )
-        self.optimizer = self.make_optimizer(self.parameters(), self.gradient_clip, 1e-5)
-        self.update = self.graph(self.step)
 
     def learn(self, batch: Batch) -> Tensors:
         self.follow_schedule(self.schedule)
@@ -59,6 +62,8 @@ class A2C(Algorithm):
 
     def estimate(self, batch: Batch) -> Tensors:
         columns = self.estimator(batch, self.policy, self.first_copy)
+        for extension in self.hooked["advantage"].values():
+            columns["advantage"] = extension.advantage(self, batch, columns["advantage"])
         if self.normalize_advantage:
             columns["advantage"] = standardize(columns["advantage"], valid_weights(batch.valid))
         return columns

@@ -54,6 +54,8 @@ class Estimator(nn.Module):
             self.scaler.observe(batch.reward, batch.done, batch.valid, self.gamma)
         steps, copies = batch.reward.shape
         memory = self.memory[first_copy : first_copy + copies]
+        if not self.critic.reader.memory_size:  # an extension may have added copies
+            memory = memory.new_zeros(copies, 0)
         batch = replace(batch, reward=batch.reward / self.scaler.scale)
         width = max(1, MOST_ROWS // steps)
         if width >= copies:

@@ -59,12 +59,9 @@ class PPO(A2C):
             rollout.data.update(
                 map_values(lambda rows: rows.unflatten(0, shape).contiguous(), noted)
             )
-        size = rollout.count // self.batch_count
         with self.updating():
-            for _ in range(self.epochs):
-                order = torch.randperm(rollout.count, device=self.device)[: size * self.batch_count]
-                for index in order.view(-1, size).unbind():
-                    (metrics,) = self.update(rollout.view, rollout.data, index)
+            for index in rollout.minibatches(self.epochs, self.batch_count):
+                (metrics,) = self.update(rollout.view, rollout.data, index)
         if self.schedule == "adaptive" or self.kl_penalty:
             with torch.no_grad():
                 new = self.policy.distribution(view, data.get(MEMORY), data["first"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from manyhead.batch import SIGNAL, Batch, Tensors, map_values
@@ -48,6 +49,14 @@ class Rollout:
     @property
     def count(self) -> int:
         return self.data["weight"].shape[1]
+
+    def minibatches(self, epochs: int, count: int) -> Iterator[Tensor]:
+        """The indices of `count` equal minibatches of sequences, for each epoch in turn."""
+        if not (size := self.count // count):
+            raise SettingError(f"algo.batch_count={count} is more than the {self.count} sequences.")
+        for _ in range(epochs):
+            order = torch.randperm(self.count, device=self.data["weight"].device)
+            yield from order[: size * count].view(-1, size).unbind()
 
     def rows(self, index: Tensor | None = None) -> tuple[Tensors, Tensors]:
         """The view and data of some sequences as flat rows; of memories, only each one's first."""

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from manyhead.errors import SettingError, did_you_mean
 from manyhead.extras import require_extra
+
+BOOKKEEPING = ("env_id", "players", "elapsed_step")  # of the pool, in every info
 
 
 class EnvPool(VectorEnv):
@@ -21,7 +24,8 @@ class EnvPool(VectorEnv):
             raise SettingError(
                 f"env.id={task}: envpool has no such task. {did_you_mean(task, tasks)}"
             )
-        self.num_envs, self.options = num_envs, {"num_threads": 1} | options
+        # By default envpool takes a thread for each core. Their number does not change the data.
+        self.num_envs, self.options = num_envs, options
         self.make = lambda seed: envpool.make_gymnasium(
             task, num_envs=num_envs, seed=seed, **self.options
         )
@@ -36,7 +40,22 @@ class EnvPool(VectorEnv):
         return self.pool.reset()[0], {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        return self.pool.step(actions)
+        *rest, info = self.pool.step(actions)
+        return *rest, {key: value for key, value in info.items() if key not in BOOKKEEPING}
+
+    @property
+    def compute_reward(self) -> Any:
+        """Of the tasks with a goal, such as Fetch. The others have none."""
+        config = self.pool.config
+        if "distance_threshold" not in config:
+            return None
+
+        def reward(achieved: Any, desired: Any, info: Any) -> Any:
+            distance = np.linalg.norm(achieved - desired, axis=-1)
+            is_dense = config["reward_type"] == "dense"
+            return -distance if is_dense else -1.0 * (distance > config["distance_threshold"])
+
+        return reward
 
     def close_extras(self, **_: Any) -> None:
         self.pool.close()

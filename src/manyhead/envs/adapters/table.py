@@ -58,8 +58,7 @@ class TableMaker(EnvMaker):
     arms: tuple[str | int, ...] | None = None  # None takes the labels without checking them
 
     def make_backend(self, count: int, training: bool) -> Backend:
-        if self.workers:
-            raise SettingError("env=table takes no env.workers.")
+        self.require_unset("table", "workers", "randomize", "ignored")
         return SyncBackend(
             partial(make_single, partial(Table, *self.arrays), {}, self.wrappers), count
         )

@@ -50,6 +50,7 @@ class SyncBackend(Backend):
         self.set_before: list[dict[str, Any]] = [{} for _ in range(count)]
         self.set_during: list[list[tuple[int, str, Any]]] = [[] for _ in range(count)]
         self.saves_itself = hasattr(self.envs[0].unwrapped, "load_state_dict")
+        self.lengths = [0] * count
         self.wrappers = [own_state.stateful_wrappers(env) for env in self.envs]
         self.wrappers_before: list[list[Any]] = [[] for _ in range(count)]  # the episode's reset
 

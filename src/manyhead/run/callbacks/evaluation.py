@@ -8,6 +8,7 @@ from typing import Any
 from lightning.pytorch import Callback, Trainer
 
 from manyhead.algos.algorithm import Algorithm
+from manyhead.algos.features.limits import EXCESS
 from manyhead.algos.lightning.internals import epoch_is_ending
 from manyhead.algos.lightning.metrics import EpisodeMeans, Row, TrainingMetrics
 from manyhead.collect.evaluation import Evaluation
@@ -35,6 +36,7 @@ class Evaluate(Callback):
         self.metrics, self.evaluate, self.metric = metrics, evaluate, metric
         self.save_best, self.watchers = save_best, watchers
         self.best_score: float | None = None
+        self.best_excess = 0.0
         self.returns: list[float] = []  # of the latest evaluation
         self.iteration = -1  # at which it was made
 
@@ -55,9 +57,10 @@ class Evaluate(Callback):
             self.save_best()
             return
         self.metrics.extend(trainer, row := _row_of(evaluation, algorithm))
-        score = self.metric.score(row)
-        if self.best_score is None or score >= self.best_score:
-            self.best_score = score
+        score, excess = self.metric.score(row), row.get(EXCESS, 0.0)
+        # Any policy within its limits beats every one that is not, and of those the nearest wins.
+        if self.best_score is None or (-excess, score) >= (-self.best_excess, self.best_score):
+            self.best_score, self.best_excess = score, excess
             self.save_best()
         self._notify(trainer, "on_validation_epoch_end", "on_validation_end")
 
@@ -70,7 +73,11 @@ class Evaluate(Callback):
 def _row_of(evaluation: Evaluation, algorithm: Algorithm) -> Row:
     row, returns = EpisodeMeans(evaluation.episodes).row("eval"), evaluation.returns
     row["eval/return_std"] = statistics.pstdev(returns)
-    row["eval/score"], row["eval/score_error"] = score_of(algorithm.policy.measure, returns)
+    row["eval/score"], row["eval/score_error"] = score_of(
+        algorithm.policy.measure.for_scores, returns
+    )
+    if "constraint" in algorithm.extensions:
+        row |= algorithm.extensions["constraint"].limits.row(evaluation.episodes)
     if evaluation.cut:
         log.warning("eval.max_steps cut %d evaluation episodes short.", evaluation.cut)
         row["eval/cut_episodes"] = evaluation.cut

@@ -96,6 +96,8 @@ class StandardCallbacks(Callback):
             "pending": self.metrics.episodes.sums,
             "returns": self.evaluation.returns,
             "best_score": self.evaluation.best_score,
+            "best_excess": self.evaluation.best_excess,
+            "limits": self._limits(),
             "metric": self.evaluation.metric.text,
             "seconds": self.clock.seconds,
         }
@@ -104,8 +106,13 @@ class StandardCallbacks(Callback):
         record = checkpoint["record"]
         self.table.rows, self.metrics.episodes.sums = record["rows"], record["pending"]
         self.evaluation.returns, self.clock.seconds = record["returns"], record["seconds"]
-        if record.get("metric", "score") == self.evaluation.metric.text:  # or it does not compare
+        was = record.get("metric", "score"), record.get("limits")
+        if was == (self.evaluation.metric.text, self._limits()):  # or it does not compare
             self.evaluation.best_score = record["best_score"]
+            self.evaluation.best_excess = record.get("best_excess", 0.0)
+
+    def _limits(self) -> Any:
+        return (self.config.get("constraint") or {}).get("limit")
 
     def close(self) -> None:
         self.algorithm.skips_callbacks = lambda: False

@@ -8,6 +8,7 @@ from typing import Any
 
 from lightning.pytorch import Callback, Trainer
 
+from manyhead.algos.features.limits import EXCESS
 from manyhead.algos.lightning.metrics import Row, TrainingMetrics
 from manyhead.config.metric import Metric
 from manyhead.envs.backends.subprocesses import STOP_SIGNALS
@@ -67,7 +68,7 @@ class StopAtTarget(Callback):
         self.metrics, self.metric, self.target = metrics, metric, target
 
     def is_reached(self, row: Row) -> bool:
-        if self.target is None or self.metric.column not in row:
+        if self.target is None or self.metric.column not in row or row.get(EXCESS):
             return False
         return self.metric.score(row) >= self.metric.sign * self.target
 

@@ -1,0 +1,11 @@
+# @package _global_
+# SAC with batch normalisation in place of target networks.
+defaults: [/family/normed_sac, _self_]
+actor: {hidden: [256, 256], body: {norm: renorm}}
+critic: {hidden: [256, 256], body: {norm: renorm}}  # the paper's are 2,048 wide
+algo:
+  _target_: manyhead.algos.off_policy.crossq.CrossQ
+  name: crossq
+  learning_rate: 1.0e-3
+  entropy_coeff: 0.2
+  adam_beta1: 0.5

@@ -1,0 +1,5 @@
+# Steps are also replayed as if a goal that was reached later had been the aim.
+defaults: [uniform, _self_]
+_target_: manyhead.buffers.hindsight.HindsightReplay
+name: hindsight
+goals: 4  # in hindsight, for each real one

@@ -1,0 +1,1 @@
+"""The built-in extensions: features that many algorithms can use."""

@@ -1,0 +1,85 @@
+"""Maximising the CVaR of the whole episode's return (Bäuerle and Ott 2011; Mead et al. 2025)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from manyhead.algos.extensions import Extension
+from manyhead.batch import Batch
+from manyhead.errors import SettingError
+from manyhead.nets.moments import RunningMoments
+from manyhead.ops.statistics import cvar
+from manyhead.pieces.measures import PROGRESS
+from manyhead.pieces.progress import AIM, BANDS, Progress
+
+TAIL_EPISODES = 10  # of each band, in the window of latest episodes
+WINDOW = 0.05  # of the run
+MOVES_A_WINDOW = 16
+MOVE = 0.2  # the fraction of the way to its target that the threshold goes
+MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
+
+
+class ReturnCapping(Extension):
+    """CVaR is the largest c - E[(c - R)₊] / α. For a fixed c, that is RL on min(R, c).
+
+    The policy sees what is still needed to reach c, so a stored step stays true when c moves. The
+    best c is the α-quantile of the returns. That rule alone sticks at a cautious policy, which
+    never tries for more, so episodes also aim higher and lower, and c follows the band with the best CVaR.
+    """
+
+    def build(self, algorithm: Any) -> None:
+        if algorithm.env.reward_clip:
+            raise SettingError("measure=episode_cvar needs true rewards, so not env.reward_clip.")
+        self.level = algorithm.pieces.measure.level
+        self.least = round(len(BANDS) * TAIL_EPISODES / self.level)
+        self.latest = np.empty((0, 2))  # each episode's return and band
+        self.unused = 0  # episodes since the threshold last moved
+        self.returns = RunningMoments(())
+
+    def collected(self, algorithm: Any, batch: Batch) -> Batch:
+        progress: Progress = algorithm.policy.progress
+        now = batch.extras[PROGRESS]
+        later = now + torch.stack([-batch.reward, torch.ones_like(batch.reward)], -1)
+        ends = batch.done & batch.valid
+        if ends.any():
+            aim, band = batch.extras[AIM][ends].unbind(-1)
+            # Where episodes are plentiful, the window holds a fixed part of the run's.
+            expected = WINDOW * algorithm.task.steps / float(later[ends][:, 1].mean())
+            self._follow(progress, aim - later[ends][:, 0], band, max(self.least, int(expected)))
+        progress.normalizer.update(later.flatten(0, 1), batch.valid.flatten())
+        self.metrics["threshold"] = progress.threshold.clone()
+        capped = now[..., 0].relu() - later[..., 0].relu()  # min(G after, c) - min(G before, c)
+        return replace(
+            batch,
+            obs=batch.obs | {PROGRESS: now},
+            next_obs=batch.next_obs | {PROGRESS: later},
+            reward=capped + MEAN_WEIGHT * self.level * batch.reward,
+            terminated=batch.done,  # the return ends at a time limit too, and the policy sees time
+            truncated=torch.zeros_like(batch.truncated),
+        )
+
+    def _follow(
+        self, progress: Progress, returns: torch.Tensor, bands: torch.Tensor, window: int
+    ) -> None:
+        self.returns.update(returns, torch.ones_like(returns))
+        ended = torch.stack([returns, bands], -1).numpy(force=True)
+        is_new = len(self.latest) * self.level < 2
+        self.latest = np.concatenate([self.latest, ended])[-max(window, len(ended)) :]
+        self.unused += len(ended)
+        if not is_new and self.unused < window / MOVES_A_WINDOW:
+            return
+        groups = [self.latest[self.latest[:, 1] == band, 0] for band in range(len(BANDS))]
+        if min(map(len, groups)) * self.level < 1:  # too few to compare
+            groups = [self.latest[:, 0]]
+        target = np.quantile(max(groups, key=lambda each: cvar(each, self.level)), self.level)
+        progress.threshold += (1 if is_new else MOVE) * (float(target) - progress.threshold)
+        progress.spread.copy_(self.returns.variance.sqrt())
+        self.unused = 0
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return {"latest": torch.tensor(self.latest), "unused": self.unused}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.latest, self.unused = state["latest"].numpy(force=True), state["unused"]

@@ -1,0 +1,119 @@
+"""`measure=episode_cvar` and `constraint=lagrangian`."""
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from support import assert_resumes, build, iterate, rows_of, run, toy
+
+from manyhead import EnvError, SettingError, load_policy
+from manyhead.algos.features.limits import PID
+from manyhead.cli.main import main
+from manyhead.pieces.measures import PROGRESS
+from manyhead.pieces.progress import AIM
+from manyhead.storage.checkpoint import read_checkpoint
+
+WHOLE = "measure=episode_cvar measure.level=0.2"
+LIMITED = f"{toy('Toll')} constraint=lagrangian constraint.key=cost"
+
+
+def test_an_episodes_rewards_add_up_to_its_capped_return():
+    ppo = iterate(build("algo=ppo env=betting env.count=50 algo.steps_per_env=6", WHOLE), 3)
+    batch, returns = ppo.batch, torch.tensor([episode.total_reward for episode in ppo.episodes])
+    aims = batch.extras[AIM][0, :, 0]
+    capped = torch.min(returns, aims) - aims.clamp(max=0) + 0.02 * 0.2 * returns
+    assert torch.allclose(batch.reward.sum(0), capped, atol=1e-3) and len(aims.unique()) == 5
+    assert torch.allclose(batch.next_obs[PROGRESS][:-1], batch.obs[PROGRESS][1:], atol=1e-4)
+    assert ppo.gamma == 1
+
+
+@pytest.mark.parametrize("algo", ["dppo env=betting", "iqn env=betting", "r2d2 env=betting", "tqc"])
+def test_the_threshold_and_the_return_so_far_resume_exactly(tmp_path, algo):
+    assert_resumes(tmp_path, f"algo={algo}", WHOLE)
+
+
+def test_predict_needs_the_reward_and_onnx_agrees_over_an_episode(tmp_path):
+    run(tmp_path, "algo=sac", WHOLE, toy("Counter"))
+    policy, obs = load_policy(tmp_path), np.float32([[1]])
+    main(["export", str(tmp_path), "--output", str(tmp_path / "p.onnx")])
+    session, state, held = (
+        onnxruntime.InferenceSession(tmp_path / "p.onnx"),
+        None,
+        np.zeros((1, 2), "f"),
+    )
+    for reward in (0.0, 2.0, -0.5):
+        action, state = policy.predict(obs, state, reward=reward)
+        exported, held = session.run(
+            None, {"obs": obs, "reward": np.float32([reward]), "state": held}
+        )
+        assert exported == pytest.approx(action, abs=1e-4)
+    assert held.tolist() == [[1.5, 3]] and policy.predict(obs, state, reward=9.0)[0] != action
+    assert policy.predict(obs, state, episode_start=True)[0] == policy.predict(obs)[0]
+    with pytest.raises(SettingError, match="reward=REWARD"):
+        policy.predict(obs, state)
+
+
+def test_the_multiplier_does_not_depend_on_the_units_of_the_cost():
+    found = []
+    for unit in (1, 1e4):
+        pid = PID(1, (0.5, 15, 0.5))
+        for cost in (50, 40, 45, 20, 30):
+            pid.update(np.array([unit * cost]), np.array([unit * 25]), 0.01)
+        found.append(pid.multipliers[0])
+    assert found[0] == pytest.approx(found[1]) and found[0] > 0
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01",
+        "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01 constraint.measure=cvar constraint.level=0.5",
+        "algo=sac steps=6000 env.count=10 algo.steps_per_env=5 algo.batch_size=32 algo.learning_rate=0.01 buffer.capacity=2000",
+    ],
+    ids=["ppo", "ppo-cvar", "sac"],
+)
+def test_the_cost_ends_near_its_limit_where_it_would_be_five(tmp_path, plan):
+    run(tmp_path, LIMITED, plan, "constraint.limit=2")
+    costs = [float(row["learn/constraint/cost/cost"]) for row in rows_of(tmp_path)]
+    assert np.mean(costs[len(costs) // 2 :]) == pytest.approx(2, abs=1.2 if "cvar" in plan else 0.6)
+
+
+def test_the_best_policy_is_within_its_limits_or_the_run_says_so(tmp_path, capsys):
+    plan = (
+        "algo=ppo steps=480 eval.every=48 eval.deterministic=false eval.episodes=20 algo.learning_rate=0.003",
+        LIMITED,
+    )
+    slack = "constraint.proportional_gain=0 constraint.integral_gain=0 constraint.derivative_gain=0"
+    run(tmp_path / "a", *plan, slack, "constraint.limit=3.2")
+    rows = [row for row in rows_of(tmp_path / "a") if row["eval/score"]]
+    best = max(
+        (row for row in rows[::-1] if float(row["eval/cost/cost"]) <= 3.2),
+        key=lambda row: float(row["eval/score"]),
+    )
+    assert (
+        read_checkpoint(tmp_path / "a/checkpoints/best.ckpt")["env_steps"]
+        == int(best["env_steps"])
+        < 480
+    )
+    assert (
+        "No evaluated policy was within"
+        in run(tmp_path / "b", *plan, "constraint.limit=-1")["warnings"][0]
+    )
+    main(["eval", str(tmp_path / "b")])
+    main(["compare", str(tmp_path), "--output", str(tmp_path / "front.html")])
+    printed = capsys.readouterr().out
+    assert "over its limit of -1" in printed and "(3.2)" in printed
+    assert (tmp_path / "front.html").read_text().count("<img") == 2
+
+
+@pytest.mark.parametrize("algo", ["dppo", "tqc"])
+def test_several_constraints_resume_exactly(tmp_path, algo):
+    several = "constraint=lagrangian constraint.key=[cost,clock/time] constraint.limit=[1,9] constraint.measure=cvar"
+    assert_resumes(tmp_path, f"algo={algo}", toy("Toll"), several)
+
+
+def test_a_missing_key_and_an_algorithm_without_an_actor_are_refused():
+    with pytest.raises(EnvError, match="signal 'cost'"):
+        iterate(build("algo=ppo constraint=lagrangian constraint.limit=1"), 1)
+    with pytest.raises(SettingError, match="'constraint' does not work with DQN"):
+        build("algo=dqn", LIMITED, "constraint.limit=1")

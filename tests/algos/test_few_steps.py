@@ -1,0 +1,125 @@
+"""What makes CrossQ, XQC, PQN, TRPO, MAPPO, hindsight, demonstrations and RND themselves."""
+
+import pytest
+import torch
+from support import assert_resumes, build, iterate, replayed, robot, run, toy
+from torch import nn
+
+from manyhead import EnvError, SettingError
+from manyhead.algos.on_policy.trpo import conjugate_gradient
+from manyhead.cli.main import main
+from manyhead.nets.normed import BatchNorm
+from manyhead.ops.quantiles import Returns
+
+
+def test_batch_norm_equals_that_of_torch_in_training_and_keeps_running_statistics():
+    layer, rows = BatchNorm(3, renormalizes=True), 5 + 2 * torch.randn(64, 3)
+    expected = nn.functional.batch_norm(rows, None, None, training=True, eps=1e-3)
+    torch.testing.assert_close(layer(rows), expected)
+    torch.testing.assert_close(layer.eval()(rows), expected)
+    layer.train().updates.fill_(1e6)  # renormalised, a batch is read by the running statistics
+    torch.testing.assert_close(layer(rows[:8]), expected[:8], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("algo", ["crossq", "xqc"])
+def test_critics_see_one_doubled_batch_and_only_their_own_update_uses_its_statistics(algo):
+    agent, seen = iterate(build(f"algo={algo}"), 2), []
+    agent.critics.critics[0].head.body[0].register_forward_hook(
+        lambda layer, inputs, _: seen.append((len(inputs[0]), layer.training))
+    )
+    with agent.updating():
+        agent.step(replayed(agent))
+    assert set(seen) == {(16, True), (8, False)}
+    assert (agent.target_critics is agent.critics) == (algo == "crossq")
+
+
+def test_xqc_keeps_unit_weights_and_scales_returns_into_its_atoms():
+    xqc = iterate(
+        build("algo=xqc algo.learning_rate=0.1", toy("Counter", reward=1e4, length=50)), 4
+    )
+    layers = [
+        m for part in (xqc.policy, xqc.critics) for m in part.modules() if isinstance(m, nn.Linear)
+    ]
+    assert all(torch.allclose(layer.weight.norm(dim=1), torch.tensor(1.0)) for layer in layers)
+    assert 1 < xqc.reward_range.gain * 1e4 * sum(0.99**k for k in range(48)) <= 5.001
+
+
+def test_pqn_targets_are_lambda_returns_of_the_best_action():
+    pqn = build(
+        "algo=pqn algo.gamma=0.5 algo.value_lambda=0.5", toy("Counter", length=2, action="discrete")
+    )
+    pqn.critic.forward = lambda inputs: Returns(
+        torch.tensor([[0.0], [8], [2]]).expand(len(inputs), 3, 1)
+    )
+    targets = pqn.targets(pqn.collector.collect(2)[0])
+    assert targets[:, 0, 0].tolist() == [1 + 0.5 * (0.5 * 8 + 0.5 * 5), 1 + 0.5 * 8]
+    assert any(isinstance(layer, nn.LayerNorm) for layer in pqn.critic.modules())
+
+
+@pytest.mark.parametrize("limit", [1e-4, 1e-2])
+def test_trpo_steps_to_the_edge_of_its_trust_region(limit):
+    metrics = iterate(build(f"algo=trpo algo.target_kl={limit} algo.damping=1e-3"), 1).metrics
+    assert 0.3 * limit < metrics["kl"] <= limit
+    matrix, target = torch.tensor([[4.0, 1], [1, 3]]), torch.tensor([1.0, 2])
+    torch.testing.assert_close(matrix @ conjugate_gradient(matrix.mv, target, 2), target)
+
+
+def test_mappos_critic_sees_every_agent_and_each_actor_only_its_own():
+    mappo = build("algo=mappo")
+    assert {"agent_0", "agent_1", "agent_2"} <= set(mappo.estimator.critic.reader.encoder.names)
+    assert mappo.policy.actor.reader.groups[0].member.width == 18 + 3
+
+
+def test_hindsight_goals_come_from_later_in_the_same_episode_with_their_reward():
+    dqn = iterate(
+        build("algo=dqn env=bit_flip buffer=hindsight env.kwargs.bits=30 algo.warmup=999"), 8
+    )
+    obs, later, data = dqn.replay.read(*dqn.replay.draw(2000))
+    distance = (later["achieved_goal"] != later["desired_goal"]).sum(-1)
+    assert torch.equal(obs["desired_goal"], later["desired_goal"]) and dqn.n_step == 1
+    assert torch.equal(data["reward"] == 0, distance == 0) and torch.equal(
+        data["discount"] == 0, distance == 0
+    )
+    assert (distance == 0).float().mean() > 0.08  # no real goal is ever reached
+
+
+def test_hindsight_resumes_exactly_and_refuses_a_reward_that_it_cannot_compute(tmp_path):
+    assert_resumes(tmp_path, "algo=sac env=bit_flip buffer=hindsight")
+    with pytest.raises(SettingError, match="achieved_goal"):
+        build("algo=sac buffer=hindsight")
+    with pytest.raises(EnvError, match="compute_reward gives"):
+        iterate(build("algo=dqn env=bit_flip buffer=hindsight env.reward_clip=0.5"), 1)
+
+
+def test_demonstrations_solve_a_sparse_task_that_is_not_solved_without_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    steps = [f"{left},2,{int(left == 1)},{int(left == 1)}" for left in range(12, 0, -1)]
+    (tmp_path / "shown.csv").write_text("\n".join(["obs,action,reward,terminated", *20 * steps]))
+    main(
+        [
+            "import-logs",
+            str(tmp_path / "shown.csv"),
+            "--id",
+            "shown-v0",
+            "--env",
+            "toy_robots:Corridor",
+        ]
+    )
+    plan = f"algo=dqn {robot('Corridor')} steps=1440 algo.updates=10 algo.batch_size=32 algo.learning_rate=0.01 buffer.capacity=2000"
+    assert run(tmp_path / "a", plan, "buffer.demonstrations=shown-v0")["return_mean"] == 1
+    assert run(tmp_path / "b", plan)["return_mean"] == 0
+    assert_resumes(tmp_path, "algo=sac", robot("Corridor"), "buffer.demonstrations=shown-v0")
+
+
+def test_the_bonus_is_for_new_states_and_fades():
+    ppo = iterate(
+        build("algo=ppo bonus=rnd bonus.learning_rate=0.01 steps=1200", toy("Counter")), 20
+    )
+    seen, new = ppo.extensions["bonus"].errors({"obs": torch.tensor([[3.0], [9]])})
+    assert new > 20 * seen and ppo.batch.reward.std() > 0.1
+    assert iterate(ppo, 11).batch.reward.unique().tolist() == [1]
+
+
+@pytest.mark.parametrize("algo", ["ppo", "sac", "r2d2 env=cartpole"])
+def test_the_bonus_resumes_exactly(tmp_path, algo):
+    assert_resumes(tmp_path, f"algo={algo} bonus=rnd")
