@@ -28,7 +28,7 @@ critic_warmup: auto  # steps for which that actor is frozen; auto: while a new c
 compile: auto  # true, false, or auto: when the run is long enough to repay it
 precision: float32  # or bfloat16, for large products in updates compiled on a CPU; auto: if it has them
 
-# Periods are in environment steps. 0 means only at the end; auto is a share of `steps`.
+# Periods are in environment steps. 0 means only at the end; auto is a fraction of `steps`.
 eval:
   every: auto
   episodes: auto  # 20, or under a risk measure enough for 20 in its tail; 0 turns evaluation off

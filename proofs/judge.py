@@ -22,6 +22,7 @@ AT_ONCE = 100
 STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
     "mean": np.mean,
     "worst tenth": lambda returns: np.sort(returns)[: len(returns) // 10].mean(),
+    "worst fifth": lambda returns: np.sort(returns)[: len(returns) // 5].mean(),
     "90th percentile": lambda returns: np.quantile(returns, 0.9),
 }
 
@@ -50,12 +51,14 @@ def play(envs: list[gym.Env], predict: Callable[..., Any], first_seed: int) -> n
     actions_space = gym.vector.utils.batch_space(envs[0].action_space, len(envs))
     obs = [env.reset(seed=first_seed + index)[0] for index, env in enumerate(envs)]
     state, totals, playing = None, np.zeros(len(envs)), np.ones(len(envs), bool)
+    paid = np.zeros(len(envs))
     while playing.any():
         batch: Any = create_empty_array(space, len(obs))
-        actions, state = predict(concatenate(space, obs, batch), state)
+        actions, state = predict(concatenate(space, obs, batch), state, reward=paid)
         for index, action in enumerate(iterate(actions_space, actions)):
             if playing[index]:
                 obs[index], reward, terminated, truncated, _ = envs[index].step(action)
+                paid[index] = reward
                 totals[index] += float(reward)
                 playing[index] = not (terminated or truncated)
     return totals
@@ -90,7 +93,7 @@ class Return:
         kept = RUNS / f"uniform-{digest([task, self.statistic, self.episodes, code_digest()])}.json"
         with FileLock(kept.with_suffix(".lock")):
             if not kept.exists():
-                kept.write_text(json.dumps(score(lambda *_: (uniform.sample(), None), 0)))
+                kept.write_text(json.dumps(score(lambda *_, **__: (uniform.sample(), None), 0)))
         return Verdict(
             score(policy.predict, FIRST_EPISODE_SEED * seed), json.loads(kept.read_text())
         )

@@ -4,4 +4,4 @@ _target_: manyhead.collect.distributed.ray_pool.RayPool
 name: ray
 address: null  # HOST:PORT of a cluster's head, or auto
 cpus: 1  # that Ray sets aside for each worker
-timeout: 300  # seconds for one share of work, after which the worker counts as hung
+timeout: 300  # seconds for one shard of work, after which the worker counts as hung

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 PACKAGE = "manyhead."
+TableRows = dict[int, dict[str, str]]  # a released type that nothing uses any more
 MOVED = {
     "algos.games.member": "algos.games.league_agent",
     "collect.crew": "collect.distributed.pool",
@@ -109,6 +110,7 @@ RENAMED = {
     "envs.backends.subprocesses": {"Workers": "envs.backends.subprocesses.SubprocessBackend"},
     "envs.backends.sync": {"Copies": "envs.backends.sync.SyncBackend"},
     "envs.backends.vector": {"Vector": "envs.backends.vector.VectorBackend"},
+    "envs.adapters.table": {"Rows": "aliases.TableRows"},
     "errors": {"TeamError": "errors.WorkerError"},
     "graphs.graph": {"Layout": "graphs.graph.Structure"},
     "graphs.rewrites": {"LEAST_HALVED_PRODUCTS": "graphs.rewrites.LEAST_BFLOAT16_PRODUCTS"},

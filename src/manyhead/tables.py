@@ -101,7 +101,7 @@ class CsvFile:
             values = np.fromiter(map(float, texts), float, len(texts))
         except ValueError:
             values = np.array(list(map(_number_or_nan, texts)))
-        for index in np.flatnonzero(~(abs(values) < 1e38)):
+        for index in np.flatnonzero(~(abs(values) < 1e38)).tolist():
             cell = cells[index].strip()
             advice = (
                 f"Set {self.options}decimal" if "," in cell else "Fix it, or leave the column out"

@@ -20,7 +20,7 @@ FIXED = "collector=inline collector.order=fixed"
 
 
 def replicas(algorithm):
-    return [member.replica for member in algorithm.team.members.values()]
+    return [member.replica for member in algorithm.team.replicas.values()]
 
 
 def weights(algorithm):

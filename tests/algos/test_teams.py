@@ -59,7 +59,7 @@ def test_an_agent_acts_on_its_own_observation_alone(net):
 
     def scores(obs):
         view = policy.view(obs, {})
-        memory = policy.initial(2).get("memory")
+        memory = policy.initial(len(obs["agent_1"])).get("memory")
         return policy.actor(policy.actor.reader(view, memory)[0], view).scores.unflatten(1, (3, 5))
 
     moved = (scores(obs) - scores(obs | {"agent_1": obs["agent_1"] + 1})).abs().amax((0, 2))

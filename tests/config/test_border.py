@@ -8,6 +8,7 @@ from support import command, config_of
 
 from manyhead.cli.main import main
 from manyhead.config.catalog import flattened
+from manyhead.config.importers.border import read_sources, translate
 
 IQN = """---
 model_config:
@@ -121,8 +122,9 @@ def test_the_printed_command_trains(tmp_path, capsys, agent, more):
         (IQN + "opt_interval_counter: {count: 0}", "older schema"),
         (IQN.replace("Uniform32", "Uniform33"), "sample_percents_act is Uniform33"),
         (IQN.replace("1e-5", "fast"), "lr must be a number"),
-        ("a: [", "Cannot read"),
-        ("", "none of Border's"),
+        ("a: [", "agent.yaml, line 2"),
+        ("", "holds no settings"),
+        ("a: 1", "none of Border's"),
     ],
     ids=["older", "taus", "rate", "broken", "empty"],
 )
@@ -130,3 +132,11 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, capsys, text, message):
     with pytest.raises(SystemExit, match=message):
         imported(tmp_path, capsys, agent=text)
     assert not list(tmp_path.rglob("ours.yaml"))
+
+
+def test_an_asynchronous_trainer_and_an_empty_agent_import(tmp_path):
+    (tmp_path / "agent.yaml").write_text("{}")
+    (tmp_path / "trainer.yaml").write_text("max_train_steps: 5000\nsync_interval: 100\n")
+    sources = read_sources(tmp_path)
+    assert translate(sources)["steps"] == 5000
+    assert sources["trainer"].ignored() == ["trainer.yaml: sync_interval"]

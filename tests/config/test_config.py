@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 import torch
@@ -42,7 +43,7 @@ from manyhead.errors import SettingError
         ("env=gym", "set env.id"),
         ("trainer.devices=2", "trainer.devices=2"),
         ("+trainer.strategy=ddp", "trainer.strategy is not a setting"),
-        ("algo=td3 critic=categorical measure=var", "no slope"),
+        ("algo=td3 critic=categorical measure=var", "no gradient"),
         ("algo=ppo net=lstm algo.steps_per_env=127", "multiple of net.sequence_length"),
         ("algo=ppo exploration.std=8", "exploration.std=8"),
         ("env=gym env.id=CartPol-v1", "Did you mean 'CartPole-v1'"),
@@ -72,11 +73,13 @@ def test_kwargs_and_wrappers_reach_the_environment():
 
 def test_a_swapped_piece_drops_the_old_ones_keys():
     assert build("algo=tqc critic=categorical").critics.critics[0].support.numel() == 101
-    assert "kappa" not in config_of("algo=iqn env=cartpole critic=scalar", tiny=False)[0]["critic"]
+    assert build("algo=iqn env=cartpole critic=scalar", tiny=False).critic.is_squared
     assert build("algo=sac env=cartpole").policy.exploration.temperature == 1
 
 
 NEED_A_SOURCE = {"gym", "atari", "dataset", "none", "table", "pettingzoo", "open_spiel"}
+NEED_A_SOURCE |= {"pettingzoo_turns", "rsl_rl", "teacher"}
+NEED_A_SOURCE |= set() if find_spec("envpool") else {"go1", "fetch_reach"}
 PRESETS = [
     path.relative_to(CONF / "tuned")
     for algo in options("algo")
@@ -148,6 +151,7 @@ def test_a_run_leaves_a_whole_folder_and_a_summary(tmp_path):
         "learning_curve.png",
         "result.json",
         "checkpoints/last.ckpt",
+        "checkpoints/previous.ckpt",
         "checkpoints/best.ckpt",
     }
     result = json.loads((folder / "result.json").read_text())

@@ -19,7 +19,7 @@ def test_attributes_are_drawn_for_each_episode_and_shown_to_the_critic_alone():
     draws = "+env.randomize.mass=[1,3] env.randomize.masses=[2,4] env.randomize.legs=[3,4]"
     ppo = iterate(build(WINDY, draws, "env.show_draws=critic algo.steps_per_env=60"), 1)
     masses = ppo.batch.obs["randomized/mass"][..., 0].T.reshape(6, 20)
-    assert (masses == masses[:, :1]).all() and len(masses.unique()) == 6 and 1 <= masses.min()
+    assert (masses == masses[:, :1]).all() and len(masses.unique()) == 6 and masses.min() >= 1
     assert sorted(e.info["mass"] for e in ppo.episodes) == pytest.approx(masses.unique().tolist())
     assert ppo.env.call("masses")[0] == pytest.approx([ppo.env.obs["randomized/masses"][0, 0]] * 2)
     assert {type(legs) for legs in ppo.env.call("legs")} == {int}

@@ -70,7 +70,7 @@ def test_target_kl_is_drawn_only_for_a_schedule_that_reads_it():
 
 def test_a_search_prunes_and_its_winner_replays(tmp_path, capsys):
     plan = "search.trials=8 search.prune_after_trials=2 search.prune_after_evaluations=0 search.objective=iqm hydra.sweeper.sampler.seed=1"
-    trials = sweep(tmp_path / "a_sweep", QUICK, RATES, plan)
+    trials = sweep(tmp_path / "a_sweep", QUICK, RATES.replace("1e-6", "1e-4"), plan)
     pruned = [trial for trial in trials if trial.state == TrialState.PRUNED]
     assert len(trials) == 8 and pruned
     result = json.loads(

@@ -140,11 +140,13 @@ def test_a_listed_key_may_name_a_file(tmp_path, monkeypatch):
     assert resume(tmp_path)["status"] == "finished"
 
 
-def test_loading_refuses_a_package_that_is_not_allowed(tmp_path, monkeypatch):
-    run(tmp_path, "algo=ppo", toy("Aiming"))
+def test_loading_needs_only_the_packages_of_the_networks(tmp_path, monkeypatch):
+    run(tmp_path / "plain", "algo=ppo", toy("Aiming"))
+    run(tmp_path / "own", "algo=ppo +actor.body._target_=toy_parts.Normed")
     monkeypatch.delenv("MANYHEAD_ALLOW")
-    with pytest.raises(SettingError, match="MANYHEAD_ALLOW=toys"):
-        load_policy(tmp_path)
+    assert load_policy(tmp_path / "plain").predict([1001.0])[0].shape == (1,)
+    with pytest.raises(SettingError, match="MANYHEAD_ALLOW=toy_parts"):
+        load_policy(tmp_path / "own")
 
 
 def test_hydra_calls_nothing_that_a_strangers_yaml_picks(tmp_path):

@@ -24,7 +24,7 @@ class HindsightReplay(Replay):
         if self.window.is_recurrent or self.window.n_step > 1:
             raise SettingError("buffer=hindsight needs a net without memory, and algo.n_step=1.")
         self.fraction = goals / (goals + 1)
-        # For each row: its step in its episode, and the episode's first row, which holds its length.
+        # For each row: its age, its episode's first row, and in a first row, the episode's length.
         self.places = np.zeros((3, self.ring.size), np.int32)
 
     def attach(self, env: Env, reward_scale: float) -> None:

@@ -41,7 +41,7 @@ class LoggedReplay(Replay):
 
 
 class Mixture:
-    """Draws part of every batch from demonstrations (Ball et al. 2023), and the rest from replay."""
+    """Draws part of every batch from demonstrations (Ball et al. 2023)."""
 
     def __init__(self, replay: Replay, logged: Replay) -> None:
         self.replay, self.logged = replay, logged

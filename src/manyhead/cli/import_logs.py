@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> None:
         with closing(build_env_maker(config).for_evaluation(1)) as env:
             seen, acted = env.backend.observation_space, env.backend.action_space
         recorded = as_env_spec(config)
-    limit = given.episode_length or (recorded and recorded.max_episode_steps)
+    limit = given.episode_length or (recorded.max_episode_steps if recorded else None)
     logs = FlatLogs(roles, limit, splits=bool(given.episode_length))
     if not given.env:
         seen, acted = logs.own_spaces(given.action_bounds, given.choices)

@@ -64,7 +64,7 @@ class DeviceCollector(LocalCollector):
         return batch, episodes
 
     def _episodes(self, batch: Batch, sums: dict[str, Any], log: dict[str, float]) -> list[Episode]:
-        """Each gets the iteration's means of `extras["log"]`, which the simulator averages itself."""
+        """Each gets the iteration's means of `extras["log"]`, which is about all copies."""
         env, episodes = self.env, []
         numbers = {name: values.numpy(force=True) for name, values in batch.signals.items()}
         reward, done = batch.reward.numpy(force=True), batch.done.numpy(force=True)

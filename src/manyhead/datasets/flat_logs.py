@@ -133,7 +133,7 @@ class FlatLogs:
         if choices or is_index:
             acted: spaces.Space = spaces.Discrete(choices or int(actions.max()) + 1)
         else:
-            acted = spaces.Box(*np.float32([actions.min(0), actions.max(0)]))
+            acted = spaces.Box(actions.min(0).astype(np.float32), actions.max(0).astype(np.float32))
         self.notes += [f"The action space, {acted}, is taken from the data."] * (not choices)
         return seen, acted
 

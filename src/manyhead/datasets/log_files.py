@@ -54,7 +54,7 @@ def read_logs(file: CsvFile, named: Mapping[str, Sequence[str]]) -> dict[str, Co
 
 
 def _roles(names: Sequence[str], named: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    roles = {}
+    roles: dict[str, list[str]] = {}
     for role, usual in USUAL.items():
         option, found = f"--{role.replace('_', '-')}", []
         for pattern in named.get(role) or ():

@@ -45,7 +45,7 @@ class Randomize(gym.Wrapper):
         if shows:
             seen = env.observation_space
             parts = list(seen.items()) if isinstance(seen, spaces.Dict) else [(OWN, seen)]
-            draws = {name: spaces.Box(-np.inf, np.inf, (1,)) for name in ranges}
+            draws: Any = {name: spaces.Box(-np.inf, np.inf, (1,)) for name in ranges}
             self.observation_space = spaces.Dict([*parts, (DRAWS, spaces.Dict(draws))])
 
     def _get(self, name: str) -> Any:

@@ -193,6 +193,7 @@ def _fields(
     if isinstance(space, spaces.Dict | spaces.Tuple):
         if side == "action" and not len(space):
             raise SettingError(f"The action space '{name}' is empty. Leave it out.")
+        parts: list[tuple[Any, int | None, Any]]
         if isinstance(space, spaces.Tuple):
             parts = [(index, None, part) for index, part in enumerate(space)]
         else:

@@ -32,14 +32,15 @@ class BatchNorm(nn.Module):
         mean = flat.mean(0)
         variance = (flat - mean).square().mean(0)
         inverse = (variance + EPSILON).rsqrt()
-        scale, shift = self.gain * inverse, self.bias
+        scale = self.gain * inverse
+        shift: Tensor = self.bias
         with torch.no_grad():
             running, is_on = (self.variance + EPSILON).rsqrt(), self.updates > RENORM_AFTER
             ratio = torch.where(is_on, (running / inverse).clamp(1 / 3, 3), 1)
             offset = is_on * ((mean - self.mean) * running).clamp(-5, 5)
             rate = (1 / self.updates.add_(1)).clamp(min=MOMENTUM)  # at first, a plain average
-            self.mean += rate * (mean - self.mean)
-            self.variance += rate * (variance - self.variance)
+            self.mean.add_(rate * (mean - self.mean))
+            self.variance.add_(rate * (variance - self.variance))
         if self.renormalizes:
             scale, shift = scale * ratio, shift + self.gain * offset
         return (rows - mean) * scale + shift

@@ -61,7 +61,7 @@ class Trial:
 
 def grid_of(overrides: Sequence[str]) -> dict[str, list[Any]]:
     """The values of each key, from overrides such as `env.kwargs.g=5,10` or `...=range(1,5)`."""
-    grid = {}
+    grid: dict[str, list[Any]] = {}
     for text in overrides:
         try:
             override = OverridesParser.create().parse_override(text)

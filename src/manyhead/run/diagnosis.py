@@ -78,11 +78,12 @@ def _regression(rows: Sequence[Row], metric: Metric, best: Path) -> Iterator[str
 def _over_limit(excesses: list[float], best: Path) -> Iterator[str]:
     if min(excesses) > 0:
         yield (
-            f"No evaluated policy was within its limits. The nearest, {min(excesses):.0%} over, is "
-            f"in {best}. Raise steps or constraint.integral_gain, or check that the limit can be met."
+            f"No evaluated policy was within its limits. The nearest, {min(excesses):.0%} over, "
+            f"is in {best}. Raise steps or constraint.integral_gain, or check that the limit can "
+            "be met."
         )
     elif excesses[-1] > 0:
-        yield f"The last policy is {excesses[-1]:.1%} over a limit. The best within it is in {best}."
+        yield f"The last policy is {excesses[-1]:.1%} over a limit. Use {best}, which is not."
 
 
 def _stalled(returns: list[float], neutral: bool) -> bool:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
+from copy import deepcopy
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from manyhead.config.trust import (
 )
 from manyhead.envs.finding import UNNAMED
 from manyhead.errors import SettingError, StorageError
-from manyhead.run.stored import starting_point
+from manyhead.run.stored import require_no_edit, starting_point
 from manyhead.run.tails import unresolved_tail
 from manyhead.run.trainer import UserCallback
 from manyhead.run.training import Result, Run
@@ -67,9 +68,9 @@ def resume(
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
         typed = [key_of(override) for override in overrides]
-        checkpoint = starting_point(folder, chosen if is_file else folder.last, typed)
+        checkpoint = starting_point(folder, chosen if is_file else folder.last)
         config = folder.read_config() if checkpoint is None else checkpoint["config"]
-        budget = config.get("steps")
+        saved = deepcopy(config)
         if "compile" in typed:
             config.pop("compiled_for", None)
         for override in overrides:
@@ -85,8 +86,9 @@ def resume(
         if checkpoint is None:
             adopt_weights(config, run.algorithm)
         else:
+            require_no_edit(folder, saved, typed)
             steps, taken = run.settings.steps, checkpoint["env_steps"]
-            if steps != budget and steps < taken:
+            if steps != saved["steps"] and steps < taken:
                 raise SettingError(f"steps={steps} is fewer than the {taken:,} already taken.")
             run.restore(checkpoint)
             del checkpoint  # unmaps the file

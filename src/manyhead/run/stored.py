@@ -22,7 +22,7 @@ def differences(ours: Config, theirs: Config, besides: Collection[str] = ()) -> 
     return {key: a.get(key) for key in keys if a.get(key) != b.get(key)}
 
 
-def starting_point(folder: RunFolder, path: Path, typed: Collection[str]) -> Checkpoint | None:
+def starting_point(folder: RunFolder, path: Path) -> Checkpoint | None:
     """The checkpoint at `path`, or None for a run that was killed before it saved its first."""
     if not path.exists() and path == folder.last:
         if _has_saved(folder):
@@ -37,15 +37,18 @@ def starting_point(folder: RunFolder, path: Path, typed: Collection[str]) -> Che
         raise Damaged(f"{error} {_offer(folder) * (path == folder.last)}".strip()) from None
     if "record" not in checkpoint:
         raise StorageError(f"{path} holds only a policy. start_from= can begin with it.")
-    if folder.config.exists():
-        written = folder.read_config()
-        if edits := differences(written, checkpoint["config"], [*INCIDENTAL, *typed]):
-            words = shlex.join(f"{key}={json.dumps(value)}" for key, value in edits.items())
-            raise StorageError(
-                f"{folder.config} differs from the settings in the checkpoint, which are the ones "
-                f"that count. Undo the edit, or pass it as an override: {words}"
-            )
     return checkpoint
+
+
+def require_no_edit(folder: RunFolder, saved: Config, typed: Collection[str]) -> None:
+    """Resuming reads the `saved` settings of the checkpoint, and would overwrite config.yaml."""
+    written = folder.read_config() if folder.config.exists() else saved
+    if edits := differences(written, saved, [*INCIDENTAL, *typed]):
+        words = shlex.join(f"{key}={json.dumps(value)}" for key, value in edits.items())
+        raise StorageError(
+            f"{folder.config} differs from the settings in the checkpoint, which are the ones that "
+            f"count. Undo the edit, or pass it as an override: {words}"
+        )
 
 
 def _offer(folder: RunFolder) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
@@ -117,7 +117,7 @@ class Run:
         if config["compile"]:
             self.algorithm.compile_graphs(config["precision"])
         self.judge = Judge(config, settings, self.algorithm, self.env_maker, stack)
-        self.logger: Any = Guarded(bind(config, "logger", Logger)())
+        self.logger = cast(Logger, Guarded(bind(config, "logger", Logger)()))
         listeners = [
             MediaLogging(self.logger, self.algorithm, self.judge.maker, folder.path),
             *listeners,

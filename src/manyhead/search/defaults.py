@@ -20,7 +20,7 @@ KEPT = ("steps", "env.count")  # beside the keys of the algorithm and its pieces
 def _first_trial(folder: Path) -> Config | None:
     runs = folder.glob("trial_*/seed_*/config.yaml")
     path = min(runs, key=lambda path: int(path.parts[-3].removeprefix("trial_")), default=None)
-    return path and RunFolder(path.parent).read_config()
+    return None if path is None else RunFolder(path.parent).read_config()
 
 
 def require_same_config(

@@ -54,8 +54,8 @@ class Limits:
 class PID:
     """Multipliers from how far each cost is over its limit (Stooke et al. 2020).
 
-    The error is a fraction of the larger of the two, and time is a fraction of the run. So the gains
-    depend neither on the cost's units nor on the size of an iteration.
+    The error is a fraction of the larger of the two, and time is a fraction of the run. So the
+    gains depend neither on the cost's units nor on the size of an iteration.
     """
 
     LAG = 0.02  # of the run: the derivative term compares with the error this long ago

@@ -1,4 +1,4 @@
-"""Maximising the CVaR of the whole episode's return (Bäuerle and Ott 2011; Mead et al. 2025)."""
+"""Maximising the CVaR of the whole episode's return by capping it."""
 
 from dataclasses import replace
 from typing import Any
@@ -26,7 +26,8 @@ class ReturnCapping(Extension):
 
     The policy sees what is still needed to reach c, so a stored step stays true when c moves. The
     best c is the α-quantile of the returns. That rule alone sticks at a cautious policy, which
-    never tries for more, so episodes also aim higher and lower, and c follows the band with the best CVaR.
+    never tries for more, so episodes also aim higher and lower. c follows the band whose episodes
+    have the best CVaR.
     """
 
     def build(self, algorithm: Any) -> None:
@@ -74,7 +75,7 @@ class ReturnCapping(Extension):
         if min(map(len, groups)) * self.level < 1:  # too few to compare
             groups = [self.latest[:, 0]]
         target = np.quantile(max(groups, key=lambda each: cvar(each, self.level)), self.level)
-        progress.threshold += (1 if is_new else MOVE) * (float(target) - progress.threshold)
+        progress.threshold.add_((1 if is_new else MOVE) * (float(target) - progress.threshold))
         progress.spread.copy_(self.returns.variance.sqrt())
         self.unused = 0
 

@@ -63,7 +63,7 @@ class Symmetry(Extension):
             raise SettingError("symmetry.mirror must undo itself, but applied twice it does not.")
 
     def mirrored(self, obs: Tensors, action: Tensor) -> tuple[Tensors, Tensor]:
-        """Of raw observations [R, ...], and of actions in the policy's units, which are not clipped."""
+        """Of raw observations [R, ...], and of unclipped actions in the policy's units."""
         offset, scale = self.decoder.offset.float(), self.decoder.scale.float()
         own = {name: obs[name].clone() for name in self.names}  # the function may work in place
         acted = (offset + scale * action).view(self.decoder.shape)

@@ -37,7 +37,7 @@ class Distill(Algorithm):
         self.teacher: Policy = self.task.teacher()
         self._require_fit()
         for layer in self.teacher.modules():
-            layer.frozen = True  # type: ignore[assignment]
+            layer.frozen = True
         size = self.teacher.actor.reader.memory_size
         self.teacher_memory = nn.Buffer(torch.zeros(self.all_copies, size))
         self.limit = 1.0 if has_bounds(self.spec) else torch.inf
@@ -47,8 +47,8 @@ class Distill(Algorithm):
         theirs, ours = self.teacher.spec, {f.name: f.shape for f in self.spec.observations}
         for field in (f for f in theirs.actor_fields + theirs.masks if ours.get(f.name) != f.shape):
             raise SettingError(
-                f"The teacher reads '{field.name}' {list(field.shape)}, which this environment does "
-                "not show. Keep it, and hide it from the student with env.privileged."
+                f"The teacher reads '{field.name}' {list(field.shape)}, which this environment "
+                "does not show. Keep it, and hide it from the student with env.privileged."
             )
         if theirs.actions != self.spec.actions:
             raise SettingError("The teacher's actions are not those of this environment.")

@@ -1,4 +1,4 @@
-"""Parallelised Q-network (Gallici et al. 2025): Q(λ) on fresh rollouts, with no replay or target."""
+"""Parallelised Q-network (Gallici et al. 2025): Q(λ) on fresh rollouts, without replay."""
 
 from typing import Literal
 

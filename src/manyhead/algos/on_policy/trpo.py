@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import field
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -60,7 +61,7 @@ class TRPO(A2C):
         def mean(rows: Tensor) -> Tensor:
             return (rows * data["weight"]).mean()
 
-        def flat_gradient(scalar: Tensor, **options: bool) -> Tensor:
+        def flat_gradient(scalar: Tensor, **options: Any) -> Tensor:
             parts = torch.autograd.grad(scalar, weights, materialize_grads=True, **options)
             return torch.cat([part.reshape(-1) for part in parts])
 

@@ -123,7 +123,7 @@ class Translation:
             raise _refusal("VecNormalize on images, on some keys only, or of another environment")
         for name, normalizer in zip(observer.names, observer.normalizers, strict=True):
             count, mean, variance = map(torch.tensor, moments[name])
-            if mean.shape != normalizer.mean.shape:  # type: ignore[union-attr]
+            if mean.shape != normalizer.mean.shape:
                 raise SettingError(
                     f"--normalizer is for observations of shape {tuple(mean.shape)}."
                 )
@@ -142,7 +142,7 @@ class Translation:
             shape = sorted(field.shape) if field.kind == "image" else list(field.shape)
             text = f"{field.name} {shape}"  # Stable-Baselines3 moves an image's channels first
             if field.kind == "discrete" or field in (*spec.actions, *theirs.actions):
-                return f"{text} from {np.float32(field.low)} to {np.float32(field.high)}"
+                return f"{text} from {np.array(field.low, 'f')} to {np.array(field.high, 'f')}"
             return text
 
         theirs = Spec.of(self.model.observation_space, self.model.action_space)

@@ -39,7 +39,7 @@ class EnvPool(VectorEnv):
             self.pool = self.make(seed)
         return self.pool.reset()[0], {}
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: Any) -> Any:
         *rest, info = self.pool.step(actions)
         return *rest, {key: value for key, value in info.items() if key not in BOOKKEEPING}
 

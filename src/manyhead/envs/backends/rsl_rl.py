@@ -43,9 +43,11 @@ class RslRlBackend(Backend):
             raise SettingError(f"{type(env).__name__} has no {name}, which rsl_rl's VecEnv needs.")
         self.env, self.count = env, int(env.num_envs)
         groups = _groups(env.get_observations())
-        boxes = {name: spaces.Box(-np.inf, np.inf, rows.shape[1:]) for name, rows in groups.items()}
+        boxes: Any = {
+            name: spaces.Box(-np.inf, np.inf, rows.shape[1:]) for name, rows in groups.items()
+        }
         self.observation_space = without_keys(spaces.Dict(boxes), ignored)
-        self.shapes = {name: groups[name].shape for name in self.observation_space}  # type: ignore[attr-defined]
+        self.shapes = {name: groups[name].shape for name in self.observation_space}
         self.action_space = spaces.Box(-np.inf, np.inf, (int(env.num_actions),))
         self.device = next(iter(groups.values())).device
         self.signals: Sequence[str] = ()
@@ -127,9 +129,9 @@ class RslRlBackend(Backend):
             sums[copy] = {name: float(totals[copy]) for name, totals in self.sums.items()}
             for totals in self.sums.values():
                 totals[copy] = 0
-        flags = terminated, truncated, np.ones(self.count, bool)
-        rest = _arrays(step.obs), infos, sums, {name: numbers[name] for name in self.signals}
-        return Outcome(_arrays(step.next_obs), reward.astype(float), *flags, *rest)
+        signals = {name: numbers[name] for name in self.signals}
+        rest = terminated, truncated, np.ones(self.count, bool), _arrays(step.obs), infos, sums
+        return Outcome(_arrays(step.next_obs), reward.astype(float), *rest, signals)
 
     def state_dict(self) -> dict[str, Any] | None:
         if not hasattr(self.env, "load_state_dict"):

@@ -46,7 +46,9 @@ class TurnBasedGame(Game):
         if self.is_board:
             planes = np.moveaxis(observation, -1, 0).astype(np.float32)
             return np.concatenate([planes, np.full_like(planes[:1], player)])
-        return np.append(spaces.flatten(self.seen, observation), player).astype(np.float32)
+        return np.append(np.array(spaces.flatten(self.seen, observation)), player).astype(
+            np.float32
+        )
 
     def start(self, chance: Generator) -> Position:
         return TurnBasedPosition(self, (int(chance.integers(2**31)),))

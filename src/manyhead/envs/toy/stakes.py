@@ -13,7 +13,7 @@ class Betting(gym.Env):
     """Six rounds, from a wealth of 16. A stake of 0 to 8 eighths is won 88 times in 100.
 
     Wealth is capped at 256, and the return is the gain. The best mean is 151.52, and the best CVaR
-    at 0.1 and 0.2 is 16.12 and 23.88 (after Bäuerle and Ott 2011).
+    at 0.1 and 0.2 is 16.12 and 23.88.
     """
 
     observation_space, action_space = spaces.Box(0, 256, (2,)), spaces.Discrete(9)
@@ -21,13 +21,13 @@ class Betting(gym.Env):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.wealth, self.round = 16.0, 0
-        return np.float32([self.wealth, 0]), {}
+        return np.array([self.wealth, 0], np.float32), {}
 
     def step(self, action: Any) -> Step:
         before, sign = self.wealth, 1 if self.np_random.random() < 0.88 else -1
         self.wealth, self.round = min(256.0, before * (1 + sign * int(action) / 8)), self.round + 1
         return (
-            np.float32([self.wealth, self.round]),
+            np.array([self.wealth, self.round], np.float32),
             self.wealth - before,
             self.round == 6,
             False,
@@ -36,7 +36,7 @@ class Betting(gym.Env):
 
 
 class GuardedMaze(gym.Env):
-    """A step costs 1, and the goal pays 10. The guard adds N(0, 30²) once (after Greenberg et al. 2022).
+    """A step costs 1, the goal pays 10, and the guard adds N(0, 30²) once.
 
     The way past the guard takes 6 steps, for a mean of 4. The other takes 14, for a sure -4.
     """
@@ -64,7 +64,7 @@ class GuardedMaze(gym.Env):
 
 
 class SpeedLimit(gym.Wrapper):
-    """For MuJoCo's runners: `info["cost"]` is 1 at each step above `speed`, as in Safety-Gymnasium."""
+    """For MuJoCo's runners: `info["cost"]` is 1 at each step above `speed`."""
 
     def __init__(self, env: gym.Env, speed: float) -> None:
         super().__init__(env)
