@@ -41,6 +41,8 @@ def _risky(env: str) -> list[Proof]:
 
 
 BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
+# The teacher is a best.ckpt of ppo on CartPole, whose velocities SplitEntries moved to `hidden`.
+BLIND_STUDENT = "teacher=proofs/teacher.ckpt env.privileged=[hidden] steps=40000"
 GREEDY = "algo=bandit_linucb env=wheel_bandit exploration.scale=0"
 SELF_PLAY = "algo=alpha_star env=kuhn_poker tuned=self_play_kuhn_poker"
 MAIN_JOB = [
@@ -154,6 +156,14 @@ ALGORITHMS = [
     ),
     Proof("algo=mbmpo env=pendulum", -300),
     *(
+        Proof(f"algo={algo} env=pendulum", -200, rule=MedianSeed())
+        for algo in ("crossq", "xqc", "trpo")
+    ),
+    Proof("algo=pqn env=cartpole", 475, rule=MedianSeed()),
+    Proof("algo=mappo env=spread", 0.5, TeamReturn(spread_out)),
+    Proof("algo=iql env=cartpole", 400, control="algo.beta=0"),
+    Proof(f"algo=distill {BLIND_STUDENT} net=gru", 450, control="net=auto"),
+    *(
         Proof(f"algo={algo} env={env}", bar, rule=MedianSeed())
         for algos, env, bar in (
             ("ppo dppo", "halfcheetah", 5200),
@@ -165,5 +175,36 @@ ALGORITHMS = [
         for algo in algos.split()
     ),
 ]
-TABLES = {"main job": MAIN_JOB, "defaults": DEFAULTS, "algorithms": ALGORITHMS}
+FEATURES = [
+    *(
+        Proof(
+            f"algo={algo} env={env} measure=episode_cvar measure.level={level}",
+            bar,
+            Return("worst tenth" if level == 0.1 else "worst fifth", 5000),
+            control="measure=mean",
+        )
+        for algo, env, level, bar in (
+            ("dppo", "betting", 0.1, 13.7),  # 85% of the optimum
+            ("dppo", "betting", 0.2, 20.3),
+            ("iqn", "betting", 0.2, 20.3),
+            ("dppo", "guarded_maze", 0.2, -4),
+        )
+    ),
+    # Random play returns -15, and an episode that reaches its goal about -7.
+    Proof(
+        "algo=dqn env=bit_flip buffer=hindsight", -7.5, control="buffer=uniform", control_bar=-12
+    ),
+    Proof(
+        "algo=ppo env=mountaincar bonus=rnd steps=300000",
+        -130,
+        rule=MedianSeed(),
+        control="bonus=null",
+    ),
+]
+TABLES = {
+    "main job": MAIN_JOB,
+    "defaults": DEFAULTS,
+    "algorithms": ALGORITHMS,
+    "features": FEATURES,
+}
 PROOFS = [proof for table in TABLES.values() for proof in table]

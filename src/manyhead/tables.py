@@ -1,6 +1,7 @@
 """Reading columns of a CSV file."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -41,23 +42,21 @@ class CsvFile:
         except (OSError, csv.Error, LookupError, TypeError) as error:
             raise self.refusal(str(error)) from None
 
-    def header(self, needed: Collection[str] = ()) -> Line:
-        """The first row with all the `needed` names. Rows above it are titles."""
+    def header(self, needed: Collection[str] = (), like: str = ".*") -> Line:
+        """The first row with all `needed` names and one that matches `like`, below any titles."""
         top = islice(self._lines(), MOST_TITLE_ROWS)
         lines = [(number, [cell.strip() for cell in cells]) for number, cells in top]
         if not lines:
             raise self.refusal("it is empty")
         wide = [line for line in lines if sum(map(bool, line[1])) > 1]
-        if not wide or len(wide[0][1]) < len(needed) and len(lines[0][1]) == 1:
-            raise self.refusal(
-                f"its header is one column, {lines[0][1][0]!r}. Set {self.options}separator"
-            )
-        if found := next((line for line in wide if set(needed) <= set(line[1])), None):
-            return found
-        if len(lines[0][1]) == 1 and any(name in lines[0][1][0] for name in needed):
-            raise self.refusal(
-                f"its header is one column, {lines[0][1][0]!r}. Set {self.options}separator"
-            )
+        for number, cells in wide:
+            if set(needed) <= set(cells) and any(re.fullmatch(like, c, re.I) for c in cells):
+                return number, cells
+        for _, (only, *others) in lines:
+            if not any(others) and (not wide or re.search(r"\w[;,\t|]\w", only)):
+                raise self.refusal(
+                    f"its header is one column, {only!r}. Set {self.options}separator"
+                )
         return wide[0]
 
     def read(
@@ -103,12 +102,12 @@ class CsvFile:
             values = np.array(list(map(_number_or_nan, texts)))
         for index in np.flatnonzero(~(abs(values) < 1e38)).tolist():
             cell = cells[index].strip()
+            is_decimal = re.fullmatch(r"[-+]?\d*,\d+([eE].*)?", cell)
             advice = (
-                f"Set {self.options}decimal" if "," in cell else "Fix it, or leave the column out"
+                f"Set {self.options}decimal" if is_decimal else "Fix it, or choose other columns"
             )
-            raise self.refusal(
-                f"row {rows[index]}, column {column!r}: {cell!r} is no number. {advice}"
-            )
+            where = f"row {rows[index]}, column {column!r}"
+            raise self.refusal(f"{where}: {cell!r} is not a number. {advice}")
         return values
 
     def refusal(self, cause: str) -> SettingError:

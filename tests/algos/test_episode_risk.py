@@ -6,7 +6,7 @@ import pytest
 import torch
 from support import assert_resumes, build, iterate, rows_of, run, toy
 
-from manyhead import EnvError, SettingError, load_policy
+from manyhead import EnvError, SettingError, load_policy, resume
 from manyhead.algos.features.limits import PID
 from manyhead.cli.main import main
 from manyhead.pieces.measures import PROGRESS
@@ -30,6 +30,12 @@ def test_an_episodes_rewards_add_up_to_its_capped_return():
 @pytest.mark.parametrize("algo", ["dppo env=betting", "iqn env=betting", "r2d2 env=betting", "tqc"])
 def test_the_threshold_and_the_return_so_far_resume_exactly(tmp_path, algo):
     assert_resumes(tmp_path, f"algo={algo}", WHOLE)
+
+
+def test_a_typed_discount_is_kept_on_resuming(tmp_path):
+    run(tmp_path, "algo=ppo env=betting algo.gamma=0.9", WHOLE)
+    resume(tmp_path, ["steps=240"], quiet=True)
+    assert read_checkpoint(tmp_path)["config"]["algo"]["gamma"] == 0.9
 
 
 def test_predict_needs_the_reward_and_onnx_agrees_over_an_episode(tmp_path):
@@ -117,3 +123,19 @@ def test_a_missing_key_and_an_algorithm_without_an_actor_are_refused():
         iterate(build("algo=ppo constraint=lagrangian constraint.limit=1"), 1)
     with pytest.raises(SettingError, match="'constraint' does not work with DQN"):
         build("algo=dqn", LIMITED, "constraint.limit=1")
+
+
+def test_the_return_so_far_ignores_a_bonus_and_a_new_run_keeps_the_threshold(tmp_path):
+    ppo = iterate(
+        build("algo=ppo env=betting algo.steps_per_env=6 env.count=9 bonus=rnd", WHOLE), 1
+    )
+    returns = [episode.total_reward for episode in ppo.episodes]
+    assert ppo.extensions["episode_cvar"].latest[:, 0] == pytest.approx(returns, abs=1e-3)
+    run(tmp_path, "algo=ppo env=betting", WHOLE)
+    started = build(f"algo=ppo env=betting start_from={tmp_path}", WHOLE).policy.progress
+    assert started.threshold == load_policy(tmp_path).policy.progress.threshold != 0
+
+
+def test_a_time_limit_ends_the_return_also_where_its_last_observation_is_lost():
+    sac = build("algo=sac env=rsl_rl env.id=toy_robots:Points env.action_bounds=[-1,1]", WHOLE)
+    assert iterate(sac, 1).replay.ring.terminated.sum() == 2

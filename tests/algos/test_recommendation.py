@@ -126,8 +126,8 @@ def test_reward_columns_are_arms(tmp_path):
         (CLEAN.replace(",b", ","), "row 3 has no 'kind'"),
         (CLEAN + "0,0,B", "row 4 has the label 'B', which looks like 'b'"),
         (CLEAN + "0,0,1\n0,0,1.0", "'1.0', which looks like '1'"),
-        (CLEAN + "0,0,NA", "'NA', which looks like no arm"),
-        (CLEAN + "-1.5,402,Total", "'Total', which looks like no arm"),
+        (CLEAN + "0,0,NA", "'NA', which does not look like an arm"),
+        (CLEAN + "-1.5,402,Total", "'Total', which does not look like an arm"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_cause(tmp_path, content, message):

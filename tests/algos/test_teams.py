@@ -66,6 +66,14 @@ def test_an_agent_acts_on_its_own_observation_alone(net):
     assert (moved > 0).tolist() == [False, True, False]
 
 
+def test_a_team_needs_no_state_that_always_works():
+    assert iterate(build("algo=ppo env=pettingzoo env.id=pettingzoo.classic.rps_v2"), 1).env_steps
+    team = build("algo=qmix env=spread env.global_state=true").env.backend.envs[0]
+    before = team.reset(seed=0)[0]["_team"]["state"]
+    team.env.agents, team.env.state = team.env.agents[:2], lambda: 1 / 0  # as in multiwalker
+    assert (team._state() == before).all()
+
+
 def test_only_agents_with_equal_spaces_share_a_network():
     runs = ["env=spread", "env=spread actor.share=false", "env=speaker_listener"]
     assert [len(build("algo=qmix", each).policy.actor.heads) for each in runs] == [1, 3, 2]

@@ -107,6 +107,7 @@ def test_a_done_at_the_time_limit_is_a_time_out(tmp_path):
         ({"terminals": None, "timeouts": None}, "Nothing marks the ends"),
         ({"rewards": None}, "Name the rewards with --rewards"),
         ({"episode": np.arange(7) % 2}, "Sort them by episode"),
+        ({"episode": np.zeros(7)}, "must be in order of time"),
     ],
 )
 def test_bad_logs_are_refused_and_nothing_is_written(tmp_path, change, message):
@@ -135,3 +136,14 @@ def test_an_old_environment_spec_loads_and_half_a_download_names_the_remedy(tmp_
     (storage.data_path / "main_data.hdf5").unlink()
     with pytest.raises(StorageError, match="delete .* to fetch it again"):
         build("algo=bc dataset=lab/log-v0")
+
+
+def test_names_with_slashes_are_keys_only_within_one_group(tmp_path):
+    rest = "action,reward,done\n1,2,0,0,0\n3,4,1,0,1"
+    (tmp_path / "a.csv").write_text(f"Robot log,May\nspeed (m/s),wind (m/s),{rest}")
+    assert episodes_of(tmp_path / "a.csv", "--observations", "*m/s)")[0].observations[
+        0
+    ].tolist() == [1, 2]
+    minari.delete_dataset("lab/log-v0")
+    (tmp_path / "b.csv").write_text(f"obs/pos_0,obs/pos_1,{rest}")
+    assert episodes_of(tmp_path / "b.csv")[0].observations["pos"][0].tolist() == [1, 2]

@@ -39,6 +39,7 @@ def test_a_policy_that_was_trained_with_shown_draws_takes_the_plain_observation(
         ("env.show_draws=critic", "no effect"),
         ("env.curriculum.mass={start:1,end:2,metric:x}", "a metric and a threshold"),
         ("env.curriculum.mass=3", "must be .START,END."),
+        ("env.curriculum.masses=[1,2]", "must be a number"),
         ("env.curriculum.mas=[1,2]", "no attribute 'mas'"),
     ],
 )
@@ -60,6 +61,15 @@ def test_a_curriculum_by_success_solves_a_sparse_task_that_its_control_does_not(
     assert run(tmp_path / "moving", plan, moving)["metrics"]["eval/length_mean"] == 12
     run(tmp_path / "control", plan)
     assert {row["train/return_mean"] for row in rows_of(tmp_path / "control")} == {"0.0"}
+
+
+def test_a_value_given_for_evaluation_is_not_drawn_again(tmp_path, capsys):
+    run(tmp_path, "algo=a2c env=pendulum env.randomize.g=[2,5] env.show_draws=critic")
+    main(["eval", str(tmp_path), "env.kwargs.g=8,12", "--episodes", "1"])
+    low, high = (
+        line.split()[1] for line in capsys.readouterr().out.splitlines() if line[:2] in ("8 ", "12")
+    )
+    assert low != high
 
 
 def test_delay_noise_and_history():

@@ -1,3 +1,2 @@
 # @package _global_
 defaults: [/tuned/ppo/lunarlander, _self_]
-critic: {loss: huber, quantile_count: 20}

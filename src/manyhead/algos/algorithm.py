@@ -97,7 +97,8 @@ class Algorithm(IterationModule, ABC):
         with (extension_stream := RandomStream(task.seed, "extensions")).active():
             extensions: dict[str, Extension] = {k: make() for k, make in task.extensions.items()}
         if self.pieces.measure.is_of_episodes:
-            extensions["episode_cvar"] = ReturnCapping()
+            # First, so that it sees the rewards as they were paid.
+            extensions = {"episode_cvar": ReturnCapping(), **extensions}
         self.hooked = by_hook(extensions, self.joints, name)
         self.env.watch(key for extension in extensions.values() for key in extension.signals)
         self.actor_extensions = self.hooked["actor_loss"]

@@ -89,12 +89,15 @@ class HindsightReplay(Replay):
             & (ages[future] == ages[rows] + ahead)
         )
         goal = ring.observations(ring.shifted(np.where(is_same, future, rows), 1))[ACHIEVED]
+        real = later[DESIRED][chosen]
         obs[DESIRED][chosen] = later[DESIRED][chosen] = goal.to(obs[DESIRED].dtype)
         reward = self._ask(self.compute_reward, later[ACHIEVED][chosen], goal)
         data["reward"][chosen] = self.reward_scale * torch.from_numpy(reward)
         if self.compute_terminated is not None:
             ends = self._ask(self.compute_terminated, later[ACHIEVED][chosen], goal)
-            data["discount"][chosen] = self.window.gamma * torch.from_numpy(1 - ends)
+            succeeded = self._ask(self.compute_terminated, later[ACHIEVED][chosen], real) > 0
+            failed = (data["discount"][chosen] == 0).numpy() & ~succeeded  # whatever the goal
+            data["discount"][chosen] = self.window.gamma * torch.from_numpy((1 - ends) * ~failed)
         return obs, later, data
 
     def get_extra_state(self) -> dict[str, Any]:

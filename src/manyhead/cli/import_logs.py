@@ -82,7 +82,8 @@ def main(arguments: list[str]) -> None:
     for role, columns in roles.items():
         print(f"{role}: {', '.join(columns)}")
     _summarize(episodes, logs.notes)
-    print(f"Train on it with:\nmanyhead train algo=bc dataset={given.id}")
+    allow = f" --allow {given.env.split(':')[0].split('.')[0]}" if ":" in (given.env or "") else ""
+    print(f"Train on it with:\nmanyhead train algo=bc dataset={given.id}{allow}")
 
 
 def _typed(episodes: list[dict[str, Any]], spec: Any) -> Iterator[dict[str, Any]]:

@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             import_module(f"manyhead.cli.{COMMANDS[command][0]}").main(own)
     except Untrusted as error:
         again = shlex.join(["manyhead", command, *rest, "--allow", error.name])
-        sys.exit(f"error: {error} or run:\n{again}")
+        sys.exit(f"error: {error}\nOr run:\n{again}")
     except ManyheadError as error:
         sys.exit(f"error: {error}")
     except BrokenPipeError:  # as in `manyhead list | head`

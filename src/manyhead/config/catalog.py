@@ -1,5 +1,6 @@
 """What the built-in configs offer, and what fits what. Imports neither torch nor Hydra."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,16 @@ def for_evaluation(config: Config) -> Config:
     env, plan = dict(config["env"]), config.get("eval", {})
     env["kwargs"] = env.get("kwargs", {}) | (plan.get("kwargs") or {})
     env["wrappers"] = env.get("wrappers", []) if plan.get("wrappers") is None else plan["wrappers"]
-    return config | {"env": env}
+    return config | {"env": without_draws_of(env, plan.get("kwargs") or {})}
+
+
+def without_draws_of(env: Config, names: Collection[str]) -> Config:
+    """A value that is given for evaluation would otherwise be drawn or moved again."""
+    groups = [group for group in ("randomize", "curriculum") if env.get(group)]
+    env = env | {g: {k: v for k, v in env[g].items() if k not in names} for g in groups}
+    if groups and env.get("show_draws") == "critic" and not env.get("randomize"):
+        env["show_draws"] = None
+    return env
 
 
 def flattened(config: Config, prefix: str = "") -> Config:

@@ -39,6 +39,8 @@ def checked(cls: type, values: Config, prefix: str) -> Config:
     values = {key: value for key, value in values.items() if key in known or key not in LABELS}
     for key in values.keys() - known.keys():
         hint = did_you_mean(prefix + key, [prefix + name for name in known]) if known else ""
+        if "kwargs" in known and not hint.startswith("Did"):
+            hint = f"For an argument of its constructor, write {prefix}kwargs.{key}."
         raise SettingError(f"{prefix}{key} is not a setting of {cls.__name__}. {hint}".strip())
     for key, (_, required) in known.items():
         if required and key not in values:

@@ -9,7 +9,14 @@ from manyhead.envs.actions import has_bounds
 from manyhead.envs.spec import Spec
 
 log = logging.getLogger(__name__)
+TAIL_RATE = 1e-3
+TAIL_ROLLOUT, TAIL_ITERATIONS = 16_384, 60  # the steps wanted, and the fewest iterations
 SCALE_RETURNS = ("xqc",)  # the algorithms whose `auto` brings returns into the critic's range
+
+
+def settled(config: Config) -> list[str]:
+    """The keys to treat as typed once a run has begun, so that none gives way a second time."""
+    return [f"algo.{key}" for key in config["algo"]]
 
 
 def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
@@ -22,8 +29,16 @@ def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
 
 def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
     algo, critic = config["algo"], config.get("critic") or {}
-    if (config.get("measure") or {}).get("name") == "episode_cvar" and algo.get("gamma", 1) != 1:
-        yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
+    if (config.get("measure") or {}).get("name") == "episode_cvar":
+        if algo.get("gamma", 1) != 1:
+            yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
+        # Each rollout moves the policy about as far. If most of them hold no rare loss, they
+        # outvote the few that do, and the policy takes too much risk.
+        steps = min(TAIL_ROLLOUT, config["steps"] // TAIL_ITERATIONS) // config["env"]["count"]
+        if "gae_lambda" in algo and (steps := steps // 32 * 32) > algo["steps_per_env"]:
+            yield "steps_per_env", steps, "each rollout must hold several of the worst episodes"
+            if "clip_ratio" in algo and algo["learning_rate"] < TAIL_RATE and steps >= 512:
+                yield "learning_rate", TAIL_RATE, "its minibatches are now larger and fewer"
     if (config.get("buffer") or {}).get("name") == "hindsight" and algo.get("n_step", 1) > 1:
         yield "n_step", 1, "later actions were taken for another goal"
     if algo.get("bounds_coeff") and not has_bounds(spec):

@@ -1,5 +1,6 @@
 """Cutting flat logs into episodes, and checking their ends."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,10 +60,15 @@ class FlatLogs:
 
     def _find_ends(self) -> None:
         if "episodes" in self.roles:
-            ids = self._one_number("episodes")
+            ids = self._one_number("episodes").astype(str)
             changes = ids[1:] != ids[:-1]
             if changes.sum() >= len(np.unique(ids)):
                 raise SettingError("The rows of an episode must be together. Sort them by episode.")
+            for step in np.flatnonzero(self.ends[:-1] & ~changes):
+                raise SettingError(
+                    f"Step {step} ends an episode, but episode {ids[step]} goes on after it. The "
+                    "rows must be in order of time."
+                )
             self.ends[:-1] |= changes
         if "next_observations" in self.roles:
             now, later = self.matrix("observations"), self.matrix("next_observations")
@@ -121,8 +127,8 @@ class FlatLogs:
 
         columns, actions = self.roles["observations"], self.matrix("actions")
         seen: spaces.Space = box(self.matrix("observations"))
-        if all("/" in name for name in columns):
-            seen = spaces.Dict({name.split("/", 1)[1]: box(each) for name, each in columns.items()})
+        if by_key := self._by_key("observations"):
+            seen = spaces.Dict({key: box(values) for key, values in by_key.items()})
         elif len(columns) == 1:
             seen = box(*columns.values())
         if bounds:
@@ -130,15 +136,30 @@ class FlatLogs:
         is_index = (
             actions.shape[1] == 1 and (actions == actions.round()).all() and actions.min() == 0
         )
-        if choices or is_index:
+        # Whole numbers with wide gaps between them are amounts, and not choices.
+        if choices or is_index and 2 * len(np.unique(actions)) > actions.max():
             acted: spaces.Space = spaces.Discrete(choices or int(actions.max()) + 1)
         else:
             acted = spaces.Box(actions.min(0).astype(np.float32), actions.max(0).astype(np.float32))
-        self.notes += [f"The action space, {acted}, is taken from the data."] * (not choices)
+        self.notes += [
+            f"The action space, {acted}, is from the data. See --choices and --action-bounds."
+        ] * (not choices)
         return seen, acted
 
+    def _by_key(self, role: str) -> Columns:
+        """Of columns that are all written GROUP/KEY. Those such as pos_0 and pos_1 are joined."""
+        groups, parts = {name.partition("/")[0] for name in self.roles[role]}, dict[str, Any]()
+        for name, column in self.roles[role].items():
+            if len(groups) > 1 or not (found := re.fullmatch(r"\w+/(.+?)(_\d+)?", name)):
+                return {}
+            is_part = found[2] and column.ndim == 1
+            parts.setdefault(found[1] if is_part else name.partition("/")[2], []).append(column)
+        return {
+            key: each[0] if len(each) == 1 else np.stack(each, 1) for key, each in parts.items()
+        }
+
     def _values(self, role: str, fields: tuple[Field, ...]) -> dict[str, np.ndarray]:
-        by_key = {name.split("/", 1)[-1]: column for name, column in self.roles[role].items()}
+        by_key = self._by_key(role) or self.roles[role]
         values = {}
         for field in fields:
             if field.path and field.name not in by_key:
@@ -150,6 +171,14 @@ class FlatLogs:
                 raise SettingError(
                     f"The {role} have {column.size // self.rows} number(s) a step, but "
                     f"'{field.name}' of the environment has {field.size}."
+                )
+            own = column if field.path else next(iter(self.roles[role].values()))
+            if len(sides := [n for n in own.shape[1:] if n > 1]) > 1 and sides != [
+                n for n in field.shape if n > 1
+            ]:
+                raise SettingError(
+                    f"The {role} have shape {own.shape[1:]}, but '{field.name}' of the environment "
+                    f"has {field.shape}."
                 )
             values[field.name] = column.reshape(self.rows, *field.shape)
         return values

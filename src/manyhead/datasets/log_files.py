@@ -1,8 +1,10 @@
 """Flat logs, with one row for each step, from HDF5, .npz, CSV or Parquet files."""
 
+import logging
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ import numpy as np
 from manyhead.errors import SettingError, did_you_mean
 from manyhead.tables import CsvFile
 
+log = logging.getLogger(__name__)
+
 # Each role's usual names. A table may number them, as in obs_0 and obs_1.
 USUAL = {
     "observations": "observations?|obs|states?",
@@ -19,7 +23,7 @@ USUAL = {
     "actions": "actions?|acts?",
     "rewards": "rewards?|rews?",
     "terminals": "terminals?|terminated|terminations?|is_terminal",
-    "timeouts": "time_?outs?|truncated|truncations?",
+    "timeouts": r"time_?outs?|(timelimit\.)?truncated|truncations?",
     "dones": "dones?",
     "episodes": "episodes?|episode_(id|index)",
 }
@@ -31,10 +35,14 @@ Columns = dict[str, np.ndarray]
 def read_logs(file: CsvFile, named: Mapping[str, Sequence[str]]) -> dict[str, Columns]:
     """The columns of each role that the file has. `named` are the user's names or patterns."""
     path = Path(file.path).expanduser()
+    if not path.is_file():
+        raise SettingError(f"There is no file {path.resolve()}.")
+    if path.suffix.lower() == ".tsv" and file.separator == ",":
+        file = replace(file, separator="tab")
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
         literal = [name for names in named.values() for name in names if not {*name} & {*"*?["}]
-        header = file.header(literal)
-        roles = _roles([name for name in header[1] if name], named)
+        header = file.header(literal, ".*" if named.get("rewards") else USUAL["rewards"])
+        roles = _roles(names := [name for name in header[1] if name], named)
         ids = roles.get("episodes", [])  # they may be text
         numbers = [name for names in roles.values() for name in names if name not in ids]
         table, texts, _ = file.read(header, numbers, ids)
@@ -50,7 +58,9 @@ def read_logs(file: CsvFile, named: Mapping[str, Sequence[str]]) -> dict[str, Co
             raise SettingError(f"{path} cannot be read: {error}") from None
     else:
         raise SettingError(f"{path}: the name must end in .csv, or in {', '.join(OPENERS)}.")
-    return {role: {name: columns[name] for name in names} for role, names in roles.items()}
+    if unused := [name for name in names if name not in columns]:
+        log.info("Not used: %s", ", ".join(unused))
+    return {role: {name: columns[name] for name in each} for role, each in roles.items()}
 
 
 def _roles(names: Sequence[str], named: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
@@ -65,16 +75,18 @@ def _roles(names: Sequence[str], named: Mapping[str, Sequence[str]]) -> dict[str
                 )
             found += _by_number(matches)
         if not named.get(role):
-            parts = r"([_.]?\d+|\[\d+\]|/.+)?" * (role in SEVERAL)
+            parts = r"(\d+|[_.](\d+|[xyzw])|\[\d+\]|/.+)?" * (role in SEVERAL)
             taken = [name for each in named.values() for name in each or ()]
             matches = [n for n in names if re.fullmatch(f"({usual}){parts}", n, re.I)]
             found = _by_number([name for name in matches if name not in taken])
-        stems = {re.split(r"[_.]?\d|[\[/]", name)[0] for name in found}
+        stems = {re.split(r"[_.]?\d|[_.][xyzw]$|[\[/]", name)[0] for name in found}
         is_unclear = len(found) > 1 and (
             role not in SEVERAL or not named.get(role) and len(stems) > 1
         )
         if is_unclear or not found and role in REQUIRED:
             raise SettingError(f"Name the {role} with {option}. The file has: {', '.join(names)}.")
+        for name in (name for each in roles.values() for name in each if name in found):
+            raise SettingError(f"The column {name!r} is given two roles. Narrow the patterns.")
         roles |= {role: found} if found else {}
     return roles
 

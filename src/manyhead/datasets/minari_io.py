@@ -20,8 +20,9 @@ def _folder(dataset_id: str) -> Any:
 
     if not DATASET_ID_RE.fullmatch(dataset_id) or not dataset_id.rpartition("-v")[2].isdigit():
         raise SettingError(
-            f"'{dataset_id}' is no Minari id, such as lab/cartpole/expert-v0. To make a dataset "
-            "from a file of logs, use `manyhead import-logs`."
+            f"'{dataset_id}' is no Minari id, such as lab/cartpole/expert-v0. Each part needs two "
+            "or more letters or digits, and it ends in a version. To make a dataset from a file "
+            "of logs, use `manyhead import-logs`."
         )
     return get_dataset_path(dataset_id)
 

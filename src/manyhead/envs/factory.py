@@ -18,6 +18,8 @@ def make_single(
 def construct(key: str, constructor: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     try:
         return constructor(*args, **kwargs)
+    except ImportError as error:  # of a package that only this environment needs
+        raise SettingError(f"The environment cannot be made: {error}") from None
     except TypeError as error:
         signs = ("__init__()", "takes no arguments", "unexpected keyword argument", "required")
         if not any(sign in str(error) for sign in signs):

@@ -45,6 +45,15 @@ def find(env_id: str) -> Any:
             f"env.id={env_id} was passed from Python and cannot be imported. Define it at the top "
             "of a module, and add env.id=MODULE:NAME."
         )
+    if (
+        "/" in module_name
+        or "\\" in module_name
+        or module_name.endswith(".py")
+        or module_name[:1] == "."
+    ):
+        raise SettingError(
+            f"env.id={env_id}: write a module's name and not a file, as in my_env:{name}."
+        )
     makers = {}
     if module_name:
         try:
@@ -63,6 +72,8 @@ def find(env_id: str) -> Any:
             )
     if name not in gym.registry:
         hint = did_you_mean(name, {*makers, *gym.registry})
+        if "." in name and not module_name:
+            hint = "Write a colon before a class, as in {}:{}.".format(*name.rsplit(".", 1))
         raise SettingError(f"env.id={env_id}: no such environment class or id. {hint}")
     return gym.registry[name]
 

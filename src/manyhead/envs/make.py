@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import gymnasium as gym
@@ -82,7 +83,9 @@ class EnvMaker:
         privileged, rest = self.privileged_keys(backend), (self.restore, self.stacked_frames)
         env = Env(backend, privileged, self.action_bounds, self.reward_clip, *rest)
         for name, schedule in self.schedules.items():
-            env.set(name, schedule.value(0, env.call(name)[0]))
+            if not isinstance(own := env.call(name)[0], Real):
+                raise SettingError(f"env.curriculum.{name}: the attribute must be a number.")
+            env.set(name, schedule.value(0, own))
         return env
 
     def for_evaluation(self, count: int) -> Env:

@@ -41,6 +41,12 @@ class Randomize(gym.Wrapper):
         super().__init__(env)
         self.ranges, self.shows = ranges, shows
         self.originals = {name: deepcopy(self._get(name)) for name in ranges}
+        for name, value in self.originals.items():
+            if isinstance(value, np.ndarray) and not (value.dtype.kind == "f" and value.any()):
+                raise SettingError(
+                    f"env.randomize.{name}: the draw is a factor on an array, so the array must "
+                    "hold floats that are not all 0."
+                )
         self.generator = np.random.default_rng()
         if shows:
             seen = env.observation_space

@@ -216,7 +216,7 @@ def _fields(
         if side == "obs" and path[:1] != (MASK,) and _is_image(space):
             kind, low, high = "image", low.min(), high.max()
     else:
-        raise _unsupported(space, name, side == "obs" and bool(path))
+        raise _unsupported(space, name, side == "obs" and bool(path) and None not in places)
     options = np.sum(np.asarray(high, float) - low + 1) if kind == "discrete" else 0
     if math.prod(space.shape or ()) > MOST_NUMBERS or options > MOST_OPTIONS:
         raise SettingError(

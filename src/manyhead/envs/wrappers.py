@@ -24,6 +24,24 @@ class KeepEntries(gym.ObservationWrapper):
         return observation[self.entries]
 
 
+class SplitEntries(gym.ObservationWrapper):
+    """Moves some entries of a vector to the key `hidden`, for `env.privileged=[hidden]`."""
+
+    def __init__(self, env: gym.Env, hidden: list[int]) -> None:
+        super().__init__(env)
+        space: Any = env.observation_space
+        self.parts = {"observation": np.delete(np.arange(space.shape[0]), hidden), "hidden": hidden}
+        self.observation_space = gym.spaces.Dict(
+            {
+                key: gym.spaces.Box(space.low[part], space.high[part], dtype=space.dtype)
+                for key, part in self.parts.items()
+            }
+        )
+
+    def observation(self, observation: Any) -> Any:
+        return {key: observation[part] for key, part in self.parts.items()}
+
+
 class IgnoreKeys(gym.Wrapper):
     """`env.ignored`. Only the space changes, because a key that it lacks is never read."""
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from copy import deepcopy
@@ -16,7 +17,7 @@ from hydra.errors import HydraException
 
 from manyhead.collect.evaluation import Evaluation
 from manyhead.config.build import build_env_maker, build_evaluator
-from manyhead.config.catalog import Config
+from manyhead.config.catalog import Config, without_draws_of
 from manyhead.deploy.policy import TrainedPolicy
 from manyhead.errors import SettingError
 from manyhead.files import replacing
@@ -24,6 +25,7 @@ from manyhead.pieces.policy import Mode
 from manyhead.report.returns import summarize
 from manyhead.streams import derive_seed
 
+log = logging.getLogger(__name__)
 MOST_POINTS = 10_000
 RUN = "run"  # the column that tells several runs apart
 Row = dict[str, Any]
@@ -48,8 +50,10 @@ class Trial:
             return build_evaluator(config)(trained.policy, env, self.episodes, *rest)
 
     def rows(self, trained: TrainedPolicy, grid: dict[str, list[Any]]) -> Iterator[Row]:
-        for point in points_of(grid):
+        seen, points = set(), points_of(grid)
+        for point in points:
             summary = summarize(self.play(trained, point), self.tail)
+            seen.add(tuple(summary["returns"]))
             low, high = summary["interval"]
             numbers = {
                 "return_mean": summary["return_mean"],
@@ -57,6 +61,11 @@ class Trial:
                 "return_high": high,
             }
             yield point | numbers | {"cvar": summary["cvar"]} | summary["means"]
+        if len(seen) == 1 < len(points):
+            log.warning(
+                "Every point gave the same returns. Either the policy is not affected, or the "
+                "environment reads these values only when it is made: then use env.kwargs."
+            )
 
 
 def grid_of(overrides: Sequence[str]) -> dict[str, list[Any]]:
@@ -75,8 +84,8 @@ def grid_of(overrides: Sequence[str]) -> dict[str, list[Any]]:
             grid[key] = [override._convert_value(value) for _, value in values]
         else:
             grid[key] = [override.value()]
-    if prod(map(len, grid.values())) > MOST_POINTS:
-        raise SettingError(f"The grid is over the limit of {MOST_POINTS:,} points.")
+    if not 0 < prod(map(len, grid.values())) <= MOST_POINTS:
+        raise SettingError(f"A grid must have from 1 to {MOST_POINTS:,} points.")
     return grid
 
 
@@ -95,6 +104,8 @@ def _changed(config: Config, point: Row) -> Config:
             node[int(last) if isinstance(node, list) else last] = value
         except (ValueError, LookupError, TypeError, AttributeError):
             raise SettingError(f"There is no setting {key} in this run.") from None
+        if path == ["env", "kwargs"]:
+            config["env"] = without_draws_of(config["env"], [last])
         if path == ["env", "randomize"]:  # or the curriculum's final value would stand in its way
             config["env"].get("curriculum", {}).pop(last, None)
     return config

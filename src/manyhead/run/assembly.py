@@ -26,7 +26,7 @@ from manyhead.config.build import (
 from manyhead.config.catalog import Config, option
 from manyhead.config.datasets import build_logs
 from manyhead.config.trust import as_node, locate
-from manyhead.config.yielding import give_way
+from manyhead.config.yielding import give_way, settled
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import compiler_available
@@ -91,7 +91,7 @@ def _require_effect(config: Config, typed: Collection[str], algorithm: Algorithm
 
 
 def replicate(config: Config, index: int, life: int) -> Algorithm:
-    replica = assemble(deepcopy(config), role=Role(index, life))
+    replica = assemble(deepcopy(config), settled(config), role=Role(index, life))
     if config["compile"] is True and compiler_available():
         replica.compile_graphs()
     return replica

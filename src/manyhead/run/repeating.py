@@ -1,5 +1,6 @@
 """Running a command again, as after pre-emption: it finishes what is unfinished."""
 
+import json
 import logging
 from collections.abc import Collection
 from pathlib import Path
@@ -26,7 +27,9 @@ def train_or_finish(config: Config, path: Path, typed: Collection[str], may_skip
         folder = RunFolder(path)
         if not folder.config.exists():
             raise
-        if changed := differences(config, folder.read_config(), [*INCIDENTAL, "env.autoreset"]):
+        if changed := differences(
+            config, folder.read_config(), [*INCIDENTAL, "env.autoreset", "stop.minutes"]
+        ):
             raise FolderTaken(f"{error} Its settings differ in {', '.join(changed)}.") from None
         if (result := folder.read_result()).get("status") == "finished":
             if not may_skip:
@@ -35,4 +38,4 @@ def train_or_finish(config: Config, path: Path, typed: Collection[str], may_skip
             return result | {"signal": None}
     log.info("%s holds this run, unfinished. Resuming it.", path)
     with trust.allowing(trust.needed_by(config)):  # the user has just asked for the same code
-        return resume(path)
+        return resume(path, [f"stop.minutes={json.dumps(config['stop']['minutes'])}"])

@@ -18,6 +18,7 @@ from manyhead.config.trust import (
     require_allowed_cluster,
     require_allowed_config,
 )
+from manyhead.config.yielding import settled
 from manyhead.envs.finding import UNNAMED
 from manyhead.errors import SettingError, StorageError
 from manyhead.run.stored import require_no_edit, starting_point
@@ -78,7 +79,7 @@ def resume(
         require_allowed_config(config, env_is_typed="env.id" in typed)
         require_allowed_arguments(config, typed)
         require_allowed_cluster(config, typed)
-        run = Run(config, folder, typed, listeners, stack, callbacks)
+        run = Run(config, folder, [*typed, *settled(config)], listeners, stack, callbacks)
         if problem := unresolved_tail(run.algorithm):
             if any(key.startswith("measure.") for key in typed):
                 raise SettingError(problem)

@@ -44,10 +44,12 @@ def require_no_edit(folder: RunFolder, saved: Config, typed: Collection[str]) ->
     """Resuming reads the `saved` settings of the checkpoint, and would overwrite config.yaml."""
     written = folder.read_config() if folder.config.exists() else saved
     if edits := differences(written, saved, [*INCIDENTAL, *typed]):
-        words = shlex.join(f"{key}={json.dumps(value)}" for key, value in edits.items())
+        words = shlex.join(
+            f"{key}={v if isinstance(v, str) else json.dumps(v)}" for key, v in edits.items()
+        )
         raise StorageError(
             f"{folder.config} differs from the settings in the checkpoint, which are the ones that "
-            f"count. Undo the edit, or pass it as an override: {words}"
+            f"count. Undo the edit, or if resuming allows it, pass it as an override: {words}"
         )
 
 
@@ -64,6 +66,9 @@ def _has_saved(folder: RunFolder) -> bool:
         return False
     period = folder.read_config().get("checkpoint", {}).get("every")
     with folder.metrics.open(newline="", encoding="utf-8-sig") as file:
-        steps = [float(row["env_steps"] or 0) for row in csv.DictReader(file)]
+        try:
+            steps = [float(row["env_steps"] or 0) for row in csv.DictReader(file)]
+        except (KeyError, ValueError):  # someone has edited it, so it is worth keeping
+            return True
     # A row is written before the checkpoint of its iteration, so it takes a second to be sure.
     return isinstance(period, int) and period > 0 and sum(each >= period for each in steps) > 1

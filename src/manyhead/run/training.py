@@ -76,7 +76,8 @@ def train(
         if folder.holds_a_run():
             raise FolderTaken(
                 f"{folder.path} already holds a run. Carry it on with "
-                f"{shlex.quote(f'resume={folder.path}')}, or choose another hydra.run.dir."
+                f"{shlex.quote(f'resume={folder.path}')} (and a larger steps, if it has finished), "
+                "or choose another hydra.run.dir."
             )
         return run.fit(quiet)
 

@@ -22,7 +22,13 @@ SHAPE = {
 }
 NEEDED = ("policy.actor.", "policy.observer.")
 CRITICS = ("critics.", "estimator.critic.")
-WELCOME = ("policy.exploration.", "estimator.scaler.", "reward_range.", *CRITICS)
+WELCOME = (
+    "policy.exploration.",
+    "policy.progress.",
+    "estimator.scaler.",
+    "reward_range.",
+    *CRITICS,
+)
 CATCH_UP_UPDATES = 2000  # that a new critic gets before the actor moves
 
 

@@ -8,7 +8,10 @@ from torch import Tensor, nn
 
 from manyhead.batch import SIGNAL, Batch, Tensors
 from manyhead.nets.moments import RewardScaler
+from manyhead.nets.normed import in_mode
 from manyhead.pieces.critics import ScalarCritic, chosen
+
+TAU = 0.01  # how far the target moves at each update
 
 
 class CostCritic(nn.Module):
@@ -47,7 +50,7 @@ class CostCritic(nn.Module):
 
     def fit(self, steps: Any) -> None:
         algorithm, pairs = self.algorithms[0], zip(self.keys, self.sizes[1:], strict=True)
-        with torch.no_grad():
+        with torch.no_grad(), in_mode(algorithm.policy, training=False):
             later = algorithm.policy.distribution(steps.next_view, None, None)
             cost = torch.stack([steps.data[SIGNAL + key] / size.scale for key, size in pairs], -1)
             future = self._expected(self.target, later, steps.next_view)
@@ -58,7 +61,7 @@ class CostCritic(nn.Module):
         self.optimizer.minimize(steps.mean((values - target).square().sum(-1)))
         with torch.no_grad():
             for copy, weight in zip(self.target.parameters(), self.net.parameters(), strict=True):
-                copy.lerp_(weight, algorithm.tau)
+                copy.lerp_(weight, TAU)
 
     def in_units_of_value(self, distribution: Any, view: Tensors) -> Tensor:
         """As if each cost had the root mean square of the rewards that the critics learn from."""

@@ -16,6 +16,18 @@ class Curriculum(Extension):
         self.levels = dict.fromkeys(schedules, 0)
         self.means = {name: EpisodeMeans() for name in schedules}  # since the last decision
 
+    def build(self, algorithm: Any) -> None:
+        env = algorithm.env
+        for name, schedule in self.schedules.items():
+            start = env.attributes[name]
+            for value in (schedule.value(schedule.levels, start), start):
+                env.set(name, value)
+                env.reset(env.seed)
+                if env.call(name)[0] != value:
+                    raise SettingError(
+                        f"env.curriculum.{name} has no effect: reset() overwrites it."
+                    )
+
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         for name, schedule in self.schedules.items():
             if schedule.metric is None:
@@ -24,10 +36,12 @@ class Curriculum(Extension):
             else:
                 level = self.levels[name] + self._is_mastered(name, schedule, algorithm)
             like = algorithm.env.attributes[name]
-            if (level := min(level, schedule.levels)) != self.levels[name]:
+            if (level := min(level, schedule.levels)) > self.levels[name]:
                 self.levels[name] = level
                 algorithm.env.set(name, schedule.value(level, like))
             self.metrics[name] = algorithm.env.attributes[name]
+        if any(self.levels[name] < each.levels for name, each in self.schedules.items()):
+            algorithm.recent_episodes.clear()  # a run is judged only on the final task
         return batch
 
     def _is_mastered(self, name: str, schedule: Schedule, algorithm: Any) -> bool:

@@ -8,6 +8,7 @@ import torch
 
 from manyhead.algos.extensions import Extension
 from manyhead.batch import Batch
+from manyhead.buffers.hindsight import HindsightReplay
 from manyhead.errors import SettingError
 from manyhead.nets.moments import RunningMoments
 from manyhead.ops.statistics import cvar
@@ -33,6 +34,12 @@ class ReturnCapping(Extension):
     def build(self, algorithm: Any) -> None:
         if algorithm.env.reward_clip:
             raise SettingError("measure=episode_cvar needs true rewards, so not env.reward_clip.")
+        if algorithm.policy.actor.reader.needs_reward:
+            raise SettingError(
+                "measure=episode_cvar shows rewards itself: net.previous_reward=false."
+            )
+        if isinstance(getattr(algorithm, "replay", None), HindsightReplay):
+            raise SettingError("measure=episode_cvar cannot be used with buffer=hindsight.")
         self.level = algorithm.pieces.measure.level
         self.least = round(len(BANDS) * TAIL_EPISODES / self.level)
         self.latest = np.empty((0, 2))  # each episode's return and band
@@ -66,18 +73,27 @@ class ReturnCapping(Extension):
     ) -> None:
         self.returns.update(returns, torch.ones_like(returns))
         ended = torch.stack([returns, bands], -1).numpy(force=True)
-        is_new = len(self.latest) * self.level < 2
+        is_new = not progress.spread  # a policy from `start_from` has a threshold already
         self.latest = np.concatenate([self.latest, ended])[-max(window, len(ended)) :]
         self.unused += len(ended)
-        if not is_new and self.unused < window / MOVES_A_WINDOW:
+        if (
+            len(self.latest) * self.level < 1
+            or not is_new
+            and self.unused < window / MOVES_A_WINDOW
+        ):
             return
         groups = [self.latest[self.latest[:, 1] == band, 0] for band in range(len(BANDS))]
         if min(map(len, groups)) * self.level < 1:  # too few to compare
             groups = [self.latest[:, 0]]
-        target = np.quantile(max(groups, key=lambda each: cvar(each, self.level)), self.level)
+        target = np.quantile(max(groups, key=self._assured), self.level)
         progress.threshold.add_((1 if is_new else MOVE) * (float(target) - progress.threshold))
         progress.spread.copy_(self.returns.variance.sqrt())
         self.unused = 0
+
+    def _assured(self, returns: np.ndarray) -> float:
+        """The CVaR less its standard error, or the riskiest band would often win by luck."""
+        shortfalls = (np.quantile(returns, self.level) - returns).clip(0) / self.level
+        return float(cvar(returns, self.level) - shortfalls.std() / np.sqrt(len(returns)))
 
     def get_extra_state(self) -> dict[str, Any]:
         return {"latest": torch.tensor(self.latest), "unused": self.unused}

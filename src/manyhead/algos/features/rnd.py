@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from manyhead.algos.extensions import Extension
 from manyhead.batch import Batch, Tensors, map_values
+from manyhead.errors import SettingError
 from manyhead.nets.encoder import Encoder
 from manyhead.nets.mlp import MLP, linear
 from manyhead.nets.moments import RewardScaler
@@ -35,6 +36,9 @@ class RND(Extension):
         return {"collected", *({"replayed"} & set(offered))}
 
     def build(self, algorithm: Any) -> None:
+        if not hasattr(algorithm, "gamma"):
+            raise SettingError(f"bonus: {type(algorithm).__name__} does not learn from a return.")
+
         def network() -> nn.Module:
             encoder = Encoder(algorithm.spec.critic_fields, algorithm.pieces.net.channels)
             layers = MLP(encoder.width, [self.size] * 2, "relu")
@@ -54,7 +58,8 @@ class RND(Extension):
         return self.weight * standardize(errors.detach().sqrt(), weight).clamp(-5, 5)
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
-        self.rewards.update(batch.reward.flatten(), batch.valid.flatten())
+        # Zeros are left out, or the first sparse reward would shrink the bonus to nothing.
+        self.rewards.update(batch.reward.flatten(), (batch.valid & (batch.reward != 0)).flatten())
         left = max(0.0, 1 - algorithm.env_steps / (self.fade * algorithm.task.steps))
         self.weight.copy_(self.coeff * left * self.rewards.scale)
         self.metrics["weight"] = self.weight.clone()

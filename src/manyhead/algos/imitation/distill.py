@@ -10,7 +10,7 @@ from manyhead.algos.on_policy.rollout import Rollout, observing
 from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.envs.actions import has_bounds
-from manyhead.errors import SettingError
+from manyhead.errors import SettingError, StorageError
 from manyhead.ops.distributions import Choices
 from manyhead.pieces.policy import MEMORY, Policy
 from manyhead.ranges import Count, Positive
@@ -36,6 +36,7 @@ class Distill(Algorithm):
         self.optimizer = self.make_optimizer(self.policy.actor.parameters(), self.gradient_clip)
         self.teacher: Policy = self.task.teacher()
         self._require_fit()
+        self.teacher.register_load_state_dict_pre_hook(_require_same_teacher)
         for layer in self.teacher.modules():
             layer.frozen = True
         size = self.teacher.actor.reader.memory_size
@@ -75,14 +76,17 @@ class Distill(Algorithm):
         """The teacher's best action at each step, [T, B, columns]."""
         names = [f.name for f in self.teacher.spec.actor_fields + self.teacher.spec.masks]
         copies = slice(self.first_copy, self.first_copy + batch.reward.shape[1])
-        state, actions = self.teacher.initial(batch.reward.shape[1]), []
+        teacher, actor, memory = self.teacher, self.teacher.actor, self.teacher_memory[copies]
+        state, actions = teacher.initial(batch.reward.shape[1]), []
         for time, first in enumerate(batch.first):
-            state |= {MEMORY: self.teacher_memory[copies]} if MEMORY in state else {}
-            obs = {name: batch.obs[name][time] for name in names}
-            action, _, changes = self.teacher.act(obs, first, state, "best")
-            if MEMORY in changes:
-                self.teacher_memory[copies] = changes[MEMORY]
-            actions.append(action)
+            view = teacher.view({name: batch.obs[name][time] for name in names}, state)
+            with teacher.noiseless():
+                embedding, after = actor.reader(view, memory if MEMORY in state else None, first)
+                actions.append(
+                    teacher.exploration.action(teacher.exploration.best(actor(embedding, view)))
+                )
+            if MEMORY in state:  # it remembers what the student did, and not its own advice
+                memory.copy_(actor.after_action(after, embedding, batch.action[time]))
         return torch.stack(actions)
 
     def step(self, view: Tensors, data: Tensors, index: Tensor) -> tuple[Tensors]:
@@ -104,3 +108,9 @@ class Distill(Algorithm):
             losses |= self.extension_losses(exploration.distribution(preference), view, data)
         self.optimizer.minimize(torch.stack(list(losses.values())).sum())
         return ({name: loss.detach() for name, loss in losses.items()},)
+
+
+def _require_same_teacher(teacher: nn.Module, saved: Tensors, prefix: str, *_: object) -> None:
+    for name, weight in teacher.named_parameters(prefix.rstrip(".")):
+        if name in saved and not torch.equal(weight.cpu(), saved[name].cpu()):
+            raise StorageError("The teacher's weights have changed since this run was saved.")

@@ -69,7 +69,7 @@ class OffPolicy(Algorithm):
         self.stored_scale = 1.0 if self.reward_scale == "auto" else self.reward_scale
         # A tail is learned far more slowly than a mean, so under risk the scale is always the same.
         most = 100.0 if self.pieces.measure.neutral else 1.0
-        self.reward_range = RewardRange(most) if self.reward_scale == "auto" else None
+        self.reward_range = self.make_reward_range(most) if self.reward_scale == "auto" else None
         self.replay = self.make_replay(extras)
         self.replay.attach(self.env, self.stored_scale)
         self.demonstrations = self._demonstrations(extras)
@@ -77,6 +77,10 @@ class OffPolicy(Algorithm):
         self.target_weights: list[Tensor] = []
         self.source_weights: list[Tensor] = []
         self.with_buffers: list[tuple[nn.Module, nn.Module]] = []
+
+    def make_reward_range(self, most: float) -> Any:
+        """A module with the `gain` on replayed rewards, and a method to `observe` stored ones."""
+        return RewardRange(most)
 
     def in_reward_units(self, values: Tensor) -> Tensor:
         """A critic's `values` in the units in which the environment pays."""
@@ -103,7 +107,8 @@ class OffPolicy(Algorithm):
                 "buffer.demonstrations hold only observations, actions and rewards, so they cannot "
                 "serve a net with memory, a constraint, or a measure that the policy is told about."
             )
-        episodes = [self.as_stored(episode) for episode in self.task.logs(self.spec)]
+        most, logs = self.env.reward_clip or torch.inf, self.task.logs(self.spec)
+        episodes = [self.as_stored(replace(e, reward=e.reward.clamp(-most, most))) for e in logs]
         for rows in (episode.rows() for episode in episodes):
             self.policy.observer.update(rows.obs, rows.valid)
         return LoggedReplay(self.spec, self.window, extras, episodes)
@@ -186,7 +191,7 @@ class OffPolicy(Algorithm):
         for name in batch.signals.keys() - self.env.signals:
             raise SettingError(f"Replay keeps only signals from `info`, and '{name}' is not one.")
         if GUESSED in batch.extras:  # with no true successor, the step before it ends the episode
-            batch = replace(batch, valid=batch.valid & ~batch.extras[GUESSED])
+            batch = replace(batch, valid=batch.valid & (batch.terminated | ~batch.extras[GUESSED]))
         if size := self.spec.continuous_size:
             # The environment saw the action within its bounds; a choice's index has none.
             action = batch.action.clamp(-1, 1)

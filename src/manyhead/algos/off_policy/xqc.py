@@ -7,6 +7,7 @@ from manyhead.algos.algorithm import algorithm
 from manyhead.algos.off_policy.crossq import JointBatchSAC
 from manyhead.batch import Batch, Tensors
 from manyhead.nets.moments import RunningMoments
+from manyhead.nets.normed import BatchNorm
 
 LARGEST_RETURN = 5.0  # after scaling; the default critic's atoms reach this far
 
@@ -29,7 +30,9 @@ class ReturnScale(RunningMoments):
         self.gain.copy_(torch.where(scale > 0, 1 / scale, 1))
 
     def observe(self, reward: Tensor) -> None:
-        """`follow` has seen it."""
+        """`follow` sees the run's own steps. This is for demonstrations, which come first."""
+        if not self.count:
+            self.largest.clamp_(min=reward.abs().max())
 
 
 @algorithm
@@ -38,11 +41,12 @@ class XQC(JointBatchSAC):
 
     def build(self) -> None:
         super().build()
-        if self.reward_range is not None:
-            self.reward_range = ReturnScale(self.all_copies)  # type: ignore[assignment]
         self.after_step(self.critics)
         self.after_step(self.policy)
         self.restart_targets()
+
+    def make_reward_range(self, most: float) -> ReturnScale:
+        return ReturnScale(self.all_copies)
 
     def learn(self, batch: Batch) -> Tensors:
         if isinstance(self.reward_range, ReturnScale):
@@ -52,7 +56,9 @@ class XQC(JointBatchSAC):
     @torch.no_grad()
     def after_step(self, module: nn.Module) -> None:
         """Each unit's incoming weights get the length 1, so the effective rate stays steady."""
-        for layer in module.modules():
+        layers = list(module.modules())
+        # Without a normalisation, as in an actor from `start_from`, that would change its output.
+        for layer in layers * any(isinstance(each, BatchNorm | nn.LayerNorm) for each in layers):
             if isinstance(layer, nn.Linear):
                 layer.weight /= layer.weight.norm(dim=1, keepdim=True).clamp(min=1e-12)
 

@@ -144,7 +144,7 @@ def _mask(agent: Any, observations: Any, infos: Any) -> Any:
 
 
 def _state_space(env: Any) -> dict[str, spaces.Space]:
-    with suppress(NotImplementedError):  # PettingZoo's way of saying that there is no state
+    with suppress(NotImplementedError, TypeError):  # it has no state, or `state` is no method
         guess = spaces.Box(-np.inf, np.inf, np.shape(env.state()))
         declared = getattr(env, "state_space", guess)
         is_wrong = isinstance(declared, spaces.Box) and declared.shape != guess.shape

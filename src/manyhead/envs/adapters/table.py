@@ -1,6 +1,7 @@
 """A user's CSV file as a contextual bandit."""
 
 import logging
+import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
@@ -24,8 +25,10 @@ from manyhead.tables import CsvFile
 
 log = logging.getLogger(__name__)
 MOST_ARMS = 1000
+INDEX = re.compile(r"(Unnamed: \d+)?")  # as pandas writes it, and as it writes it a second time
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-")
-NOT_ARMS = (*MISSING, "total", "totals", "subtotal", "grand total", "sum")
+TOTALS = ("total", "totals", "subtotal", "grand total", "sum")
+NOT_ARMS = (*MISSING, *TOTALS)
 Character = Annotated[str, Len(1, 1)]
 
 
@@ -55,7 +58,9 @@ class TableMaker(EnvMaker):
     separator: Character | Literal["tab"]
     decimal: Character
     encoding: str
-    arms: tuple[str | int, ...] | None = None  # None takes the labels without checking them
+    arms: tuple[str | bool | int | float, ...] | None = (
+        None  # None takes the labels without checking them
+    )
 
     def make_backend(self, count: int, training: bool) -> Backend:
         self.require_unset("table", "workers", "randomize", "ignored")
@@ -70,6 +75,7 @@ class TableMaker(EnvMaker):
     def resolved(self) -> dict[str, Any]:
         """With these, the table's columns and rows may later come in another order."""
         features, counts, _ = self.contents
+        log.info("Features: %s", ", ".join(features))
         if counts:
             log.info("Arms: %s", ", ".join(f"{arm!r} ({n:,} rows)" for arm, n in counts.items()))
         path = str(Path(self.path).expanduser().resolve())
@@ -90,12 +96,18 @@ class TableMaker(EnvMaker):
             raise SettingError("env.arms lists the values of env.label, which is not set.")
         header = self.file.header(outcomes)
         features = list(map(str, self.features)) or [
-            c for c in header[1] if c not in ["", *outcomes]
+            c for c in header[1] if c not in outcomes and not INDEX.fullmatch(c)
         ]
         if not features or set(features) & set(outcomes):
             raise self.file.refusal("its features must be other columns than its label or rewards")
         if self.label is None:
-            table = self.file.read(header, features + outcomes)[0].astype(np.float32)
+            others = [
+                c for c in header[1] if c not in features + outcomes and header[1].count(c) == 1
+            ]
+            table, texts, rows = self.file.read(header, features + outcomes, others)
+            if any(_meaning(column[-1]) in TOTALS for column in texts):
+                raise self.file.refusal(f"row {rows[-1]} is a row of totals. Delete it")
+            table = table.astype(np.float32)
             return features, {}, (table[:, : len(features)], table[:, len(features) :])
         table, (labels,), rows = self.file.read(header, features, outcomes)
         counts = self._arms(labels.tolist(), rows)
@@ -122,7 +134,9 @@ class TableMaker(EnvMaker):
         advice = "Correct the file. If they really are arms, list all of them in env.arms"
         for label in counts if self.arms == () else ():
             if (meaning := _meaning(label)) in NOT_ARMS:
-                raise refusal(label, f"has the label {label!r}, which looks like no arm. {advice}")
+                raise refusal(
+                    label, f"has the label {label!r}, which does not look like an arm. {advice}"
+                )
             if (other := meanings.setdefault(meaning, label)) != label:
                 raise refusal(
                     label, f"has the label {label!r}, which looks like {other!r}. {advice}"

@@ -33,6 +33,7 @@ class AtariMaker(EnvMaker):
         import ale_py
         from ale_py.vector_env import AtariVectorEnv
 
+        self.require_unset("atari", "randomize", "ignored")
         if self.wrappers or self.workers:
             raise SettingError("Atari takes no env.wrappers or env.workers; env.threads steps it.")
         if self.id not in (games := ale_py.roms.get_all_rom_ids()):

@@ -124,7 +124,7 @@ def numeric(value: Any, what: str) -> np.ndarray:
     with suppress(ValueError, TypeError):  # such as rows of different lengths
         if (array := to_numpy(value)).dtype.kind in "biuf":
             return array
-    raise EnvError(f"{what} is {reprlib.repr(value)}, which is not numbers of one shape")
+    raise EnvError(f"{what} is {reprlib.repr(value)}, and must be a number or an array of numbers")
 
 
 def episode_seed(seed: int, copy: int, episode: int) -> int:

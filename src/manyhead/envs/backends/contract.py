@@ -15,6 +15,8 @@ PLAIN_FLAGS = frozenset({bool, np.bool_})
 
 
 def require_spaces(env: Any, prefix: str = "") -> None:
+    if env is None:
+        raise SettingError("The function of env.id returned None. It must return the environment.")
     if any(cls.__module__.startswith("gym.") for cls in type(env).__mro__):
         raise SettingError(
             f"{type(env).__name__} is an environment of the old package gym. {OLD_GYM}"

@@ -1,0 +1,4 @@
+# @package _global_
+steps: 8000
+actor: {hidden: [64, 64]}
+critic: {hidden: [64, 64, 64]}
