@@ -192,7 +192,10 @@ FEATURES = [
     ),
     # Random play returns -15, and an episode that reaches its goal about -7.
     Proof(
-        "algo=dqn env=bit_flip buffer=hindsight", -7.5, control="buffer=uniform", control_bar=-12
+        "algo=dqn env=bit_flip buffer=hindsight steps=60000",
+        -7.5,
+        control="buffer=uniform",
+        control_bar=-12,
     ),
     Proof(
         "algo=ppo env=mountaincar bonus=rnd steps=300000",

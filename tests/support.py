@@ -2,17 +2,19 @@
 
 import csv
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
 from copy import deepcopy
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 import pytest
 import torch
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from manyhead.config.catalog import fits, flattened
+from manyhead.config.catalog import TYPED, fits, flattened
 from manyhead.config.compose import compose, key_of
 from manyhead.run.resuming import resume
 from manyhead.run.training import Run, train
@@ -21,6 +23,8 @@ from manyhead.storage.checkpoint import read_checkpoint
 from manyhead.storage.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
+PARSER = OverridesParser.create()
+LATER = r"seed|steps|compile|env\.(id|count|kwargs\.\w+)|(algo|actor|critic|net|measure|buffer|exploration|eval|log|checkpoint)\.[a-z]\w*"
 
 # Applied wherever the config has the key and the test has not set it.
 TINY = {
@@ -76,10 +80,27 @@ def composed(*overrides):
     return compose(overrides)
 
 
+def with_values(overrides):
+    """As `composed`, but plain values are set afterwards, so that most calls are cache hits."""
+    pairs = [item.partition("=")[::2] for item in overrides]
+    values = {
+        key: text for key, text in pairs if re.fullmatch(LATER, key) and not {*text} & {*"{$~/ "}
+    }
+    choices = [item for item in overrides if item.partition("=")[0] not in values]
+    config = deepcopy(composed(*choices, *["env.id=any"] * ("env.id" in values)))
+    present = flattened(config)
+    for key, text in values.items():
+        if key not in present and not key.startswith("env.kwargs."):
+            return deepcopy(composed(*overrides))  # for Hydra to refuse
+        *groups, name = key.split(".")
+        reduce(dict.get, groups, config)[name] = PARSER.parse_override(f"{key}={text}").value()
+    return config | {TYPED: list(map(key_of, overrides))}
+
+
 def config_of(*overrides, tiny=True, env=None):
     overrides = split(overrides)
     typed = [key_of(item) for item in overrides]
-    config = deepcopy(composed(*["tuned=none"] * tiny, *overrides))
+    config = with_values(["tuned=none", *overrides]) if tiny else deepcopy(composed(*overrides))
     config["env"]["id"] = config["env"]["id"] if env is None else env
     present = flattened(config)
     for key, value in TINY.items():

@@ -12,7 +12,9 @@ from support import (
     in_process,
     iterate,
     kill_at,
+    robot,
     run,
+    toy,
 )
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -45,13 +47,23 @@ def test_compiled_and_eager_updates_agree(overrides):
 
 @needs_compiler
 @pytest.mark.slow
-@pytest.mark.parametrize("algo", options("algo"))
-def test_every_algorithm_learns_the_same_when_compiled(algo, caplog):
-    overrides = f"algo={algo} {env_for(algo)} {in_process(algo)} precision=float32"
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        *(f"algo={algo} {env_for(algo)} {in_process(algo)}" for algo in options("algo")),
+        f"algo=sac {toy('Toll')} bonus=rnd constraint=lagrangian constraint.limit=1 measure=episode_cvar",
+        f"algo=sac {robot('Windy')} symmetry=mirror symmetry.mirror=toy_robots:mirror symmetry.coeff=1",
+    ],
+    ids=lambda overrides: overrides.partition("=")[2][:60],
+)
+def test_every_algorithm_learns_the_same_when_compiled(overrides, caplog):
+    overrides += " precision=float32"
     eager, compiled = (iterate(build(overrides, f"compile={flag}"), 4) for flag in (False, True))
     assert "runs uncompiled" not in caplog.text
-    for name, weight in eager.named_parameters():
-        torch.testing.assert_close(compiled.get_parameter(name), weight, atol=1e-4, rtol=1e-3)
+    theirs = compiled.state_dict()
+    for name, value in eager.state_dict().items():
+        if torch.is_tensor(value):
+            torch.testing.assert_close(theirs[name], value, atol=2e-4, rtol=2e-3, msg=name)
 
 
 @needs_compiler

@@ -1,4 +1,4 @@
 # @package _global_
-steps: 8000
+steps: 6000
 actor: {hidden: [64, 64]}
 critic: {hidden: [64, 64, 64]}

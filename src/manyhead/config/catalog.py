@@ -1,6 +1,5 @@
 """What the built-in configs offer, and what fits what. Imports neither torch nor Hydra."""
 
-from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -71,12 +70,14 @@ def for_evaluation(config: Config) -> Config:
     return config | {"env": without_draws_of(env, plan.get("kwargs") or {})}
 
 
-def without_draws_of(env: Config, names: Collection[str]) -> Config:
-    """A value that is given for evaluation would otherwise be drawn or moved again."""
-    groups = [group for group in ("randomize", "curriculum") if env.get(group)]
-    env = env | {g: {k: v for k, v in env[g].items() if k not in names} for g in groups}
-    if groups and env.get("show_draws") == "critic" and not env.get("randomize"):
-        env["show_draws"] = None
+def without_draws_of(env: Config, kwargs: Config) -> Config:
+    """An argument that is given for evaluation would otherwise be drawn or moved again."""
+    env = dict(env)
+    if draws := env.get("randomize"):  # fixed and not dropped, because the draw may be shown
+        fixed = {k: v if type(v) in (int, float) else None for k, v in kwargs.items() if k in draws}
+        env["randomize"] = draws | fixed
+    if moved := env.get("curriculum"):
+        env["curriculum"] = {name: plan for name, plan in moved.items() if name not in kwargs}
     return env
 
 

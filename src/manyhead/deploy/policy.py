@@ -89,7 +89,7 @@ def require_same_spaces(trained: Spec, other: Spec, cause: str) -> None:
     fits = all(shown.get(field.name) == form(field) for field in needed)
     fits &= all(shown.get(f.name, form(f)) == form(f) for f in trained.observations)
     if not fits or trained.actions != other.actions:
-        raise SettingError(f"The environment's spaces have changed, through {cause}.")
+        raise SettingError(f"The environment's spaces have changed {cause}.")
 
 
 class TrainedPolicy:
@@ -124,7 +124,7 @@ class TrainedPolicy:
 
     def require_spaces_of(self, env: Env) -> None:
         try:
-            require_same_spaces(self.spec, env.spec, "a change since this run was saved")
+            require_same_spaces(self.spec, env.spec, "since this run was saved")
         except SettingError as error:
             raise StorageError(str(error)) from None
 

@@ -105,7 +105,7 @@ def _changed(config: Config, point: Row) -> Config:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise SettingError(f"There is no setting {key} in this run.") from None
         if path == ["env", "kwargs"]:
-            config["env"] = without_draws_of(config["env"], [last])
+            config["env"] = without_draws_of(config["env"], {last: value})
         if path == ["env", "randomize"]:  # or the curriculum's final value would stand in its way
             config["env"].get("curriculum", {}).pop(last, None)
     return config

@@ -47,7 +47,9 @@ class Judge:
             count = min(maker.count if plan.count == "auto" else plan.count, self.episodes)
             with another_copy():
                 self.env = stack.enter_context(closing(self.maker.for_evaluation(count)))
-            require_same_spaces(algorithm.spec, self.env.spec, "eval.kwargs or eval.wrappers")
+            require_same_spaces(
+                algorithm.spec, self.env.spec, "through eval.kwargs or eval.wrappers"
+            )
 
     def __call__(self) -> Evaluation:
         plan, algorithm = self.settings.eval, self.algorithm

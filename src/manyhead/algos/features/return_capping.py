@@ -17,6 +17,7 @@ from manyhead.pieces.progress import AIM, BANDS, Progress
 
 TAIL_EPISODES = 10  # of each band, in the window of latest episodes
 WINDOW = 0.05  # of the run
+LEAST_SPREAD = 0.15  # of that of all returns so far: a policy with no risk must still try for more
 MOVES_A_WINDOW = 16
 MOVE = 0.2  # the fraction of the way to its target that the threshold goes
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
@@ -87,7 +88,8 @@ class ReturnCapping(Extension):
             groups = [self.latest[:, 0]]
         target = np.quantile(max(groups, key=self._assured), self.level)
         progress.threshold.add_((1 if is_new else MOVE) * (float(target) - progress.threshold))
-        progress.spread.copy_(self.returns.variance.sqrt())
+        least = LEAST_SPREAD * float(self.returns.variance.sqrt())
+        progress.spread.fill_(max(float(self.latest[:, 0].std()), least))
         self.unused = 0
 
     def _assured(self, returns: np.ndarray) -> float:
