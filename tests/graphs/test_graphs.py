@@ -25,6 +25,7 @@ from manyhead.config.catalog import fits, options
 from manyhead.errors import SettingError
 from manyhead.graphs.graph import Graph, compiler_available
 from manyhead.graphs.lowering import _undone
+from manyhead.graphs.reads import recorded_reads
 from manyhead.run.resuming import resume
 
 needs_compiler = pytest.mark.skipif(not compiler_available(), reason="no C++ compiler")
@@ -114,6 +115,13 @@ def test_a_failed_compilation_warns_once_and_changes_nothing(monkeypatch, caplog
     eager, failed = (iterate(build("algo=td3", f"compile={flag}"), 3) for flag in (False, True))
     assert all(map(torch.equal, eager.parameters(), failed.parameters()))
     assert caplog.text.count("runs uncompiled") == 1 and "no C++20" in caplog.text
+
+
+def test_reads_are_recorded_through_a_slice_of_a_container():
+    layers = torch.nn.Sequential(torch.nn.Tanh(), torch.nn.LeakyReLU(0.5))
+    with recorded_reads(layers.modules()) as reads:
+        layers[1:](torch.ones(1))
+    assert "negative_slope" in [read.name for read in reads]
 
 
 def test_auto_is_decided_again_on_another_kind_of_device():

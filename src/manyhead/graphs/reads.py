@@ -27,7 +27,8 @@ def recorded_reads(modules: Iterable[nn.Module]) -> Iterator[list[Read]]:
     seen: set[tuple[int, str]] = set()
 
     def note(module: nn.Module, name: str) -> None:
-        if name.startswith("_") or (id(module), name) in seen:
+        # A slice of a container is a new module of the same subclass, which nobody can change.
+        if name.startswith("_") or id(module) not in known or (id(module), name) in seen:
             return
         seen.add((id(module), name))
         holder = module._buffers if name in module._buffers else vars(module)
@@ -43,6 +44,7 @@ def recorded_reads(modules: Iterable[nn.Module]) -> Iterator[list[Read]]:
         return type(cls)(cls.__name__, (cls,), members)
 
     originals = [(module, type(module)) for module in modules]
+    known = {id(module) for module, _ in originals}
     subclasses = {cls: recording(cls) for cls in {cls for _, cls in originals}}
     try:
         for module, cls in originals:

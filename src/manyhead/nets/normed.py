@@ -17,10 +17,12 @@ RENORM_AFTER = 100_000  # updates; until then the running statistics are too far
 class BatchNorm(nn.Module):
     """In plain operations, so that it compiles. `renormalizes` as in Ioffe 2017."""
 
-    def __init__(self, width: int, renormalizes: bool) -> None:
+    def __init__(self, width: int, renormalizes: bool, shifts: bool = True) -> None:
         super().__init__()
         self.renormalizes = renormalizes
-        self.gain, self.bias = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
+        self.gain = nn.Parameter(torch.ones(width))
+        # Before another normalisation a bias has no gradient, and Adam would follow its rounding.
+        self.bias = nn.Parameter(torch.zeros(width)) if shifts else nn.Buffer(torch.zeros(width))
         self.mean, self.variance = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.ones(width))
         self.updates = nn.Buffer(torch.zeros(()))
 
@@ -60,7 +62,7 @@ class NormedMLP(nn.Sequential):
     ) -> None:
         if norm not in ("layer", "batch", "renorm"):
             raise SettingError(f"body.norm={norm} must be layer, batch or renorm.")
-        super().__init__(*[BatchNorm(in_features, norm == "renorm")] * (norm != "layer"))
+        super().__init__(*[BatchNorm(in_features, norm == "renorm", shifts=False)] * (norm != "layer"))
         self.out_features = in_features
         for width in hidden:
             if norm == "layer":
