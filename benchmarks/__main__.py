@@ -6,14 +6,13 @@ from argparse import ArgumentParser
 from benchmarks.atari_memory import atari_memory
 from benchmarks.growth import copies_growth, replay_growth
 from benchmarks.race import ROOT, against_peers, precision_speed, quantile_speed
-from benchmarks.whole_runs import memory_and_length, time_to_solved
+from benchmarks.whole_runs import memory_and_length
 from benchmarks.workers import learner_costs, worker_scaling
 
 PAGES = [ROOT / "docs" / name for name in ("performance.md", "distributed.md")]
 TABLES = {
     "peers": against_peers,
     "precision": precision_speed,
-    "solved": time_to_solved,
     "quantiles": quantile_speed,
     "length": memory_and_length,
     "replay": replay_growth,

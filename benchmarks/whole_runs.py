@@ -1,8 +1,7 @@
-"""Measures of whole processes: time to a solved task, peak memory, and growth with length."""
+"""Measures of whole processes: peak memory, and growth with length."""
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,9 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.race import PEERS_PYTHON, ROOT
-from proofs.digests import derived_seeds
-from proofs.judge import Return
+from benchmarks.race import ROOT
 
 
 class Cost(NamedTuple):
@@ -34,28 +31,6 @@ def measure(*command: Any) -> Cost:
 
 def train(overrides: str, folder: str) -> Cost:
     return measure(sys.executable, ROOT / "train.py", *overrides.split(), f"hydra.run.dir={folder}")
-
-
-def time_to_solved() -> Iterator[str]:
-    seconds: dict[str, list[float]] = {"SB3": [], "ppo": [], "dppo": []}
-    scores: dict[str, list[float]] = {"ppo": [], "dppo": []}
-    for seed in derived_seeds("algo=dppo env=pendulum", 3):
-        seconds["SB3"].append(
-            measure(PEERS_PYTHON, ROOT / "benchmarks/zoo_pendulum.py", seed, 1).seconds
-        )
-        for algo in scores:
-            with tempfile.TemporaryDirectory() as folder:
-                seconds[algo].append(train(f"algo={algo} env=pendulum seed={seed}", folder).seconds)
-                scores[algo].append(Return()(Path(folder), seed).score)
-    theirs = statistics.median(seconds["SB3"])
-    yield from ("| Pendulum | Seconds | Of SB3's (target) | Returns |", "|---|--:|--:|---|")
-    yield f"| SB3 PPO, RL Zoo's settings | {theirs:.1f} | | |"
-    for algo, target in (("ppo", 1 / 4), ("dppo", 1 / 3)):
-        ours, returns = (
-            statistics.median(seconds[algo]),
-            ", ".join(f"{s:.0f}" for s in scores[algo]),
-        )
-        yield f"| `algo={algo}` | {ours:.1f} | {ours / theirs:.2f} ({target:.2f}) | {returns} |"
 
 
 RUNS = {

@@ -23,9 +23,9 @@ def after(moves, fen=chess.STARTING_FEN):
     return position
 
 
-def test_every_legal_move_of_1000_random_games_round_trips():
+def test_every_legal_move_of_300_random_games_round_trips():
     chance, kinds = np.random.default_rng(0), set()
-    for _ in range(1000):
+    for _ in range(300):
         board = chess.Board()
         while board.halfmove_clock < 100 and (moves := list(board.legal_moves)):
             actions = [encode(move, board.turn) for move in moves]

@@ -1,4 +1,4 @@
 # @package _global_
-steps: 6000
+steps: 12_000
 actor: {hidden: [64, 64]}
 critic: {hidden: [64, 64, 64]}

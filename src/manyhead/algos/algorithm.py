@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
@@ -13,11 +12,11 @@ from torch import Tensor, nn
 from manyhead.algos.changes import Changes
 from manyhead.algos.extensions import Extension, by_hook
 from manyhead.algos.features.return_capping import ReturnCapping
-from manyhead.algos.lightning.module import IterationModule
+from manyhead.algos.replica import Replicated
 from manyhead.algos.task import Task, Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.collect.evaluation import Evaluator, evaluate
-from manyhead.collect.group import State, Work, WorkerGroup
+from manyhead.collect.group import Work, WorkerGroup
 from manyhead.collect.local import LocalCollector, tensors
 from manyhead.envs.env import Episode
 from manyhead.errors import SettingError
@@ -33,7 +32,6 @@ from manyhead.ranges import Count
 from manyhead.streams import RandomStream, derive_seed
 
 T = TypeVar("T")
-WITHOUT_MODES = (nn.Linear, nn.ReLU, nn.Tanh, nn.ModuleList)  # the same in training and outside it
 Exhibit = list[dict[str, Any]] | Tensor  # a table's rows, or a picture [H, W, 3] of bytes
 
 
@@ -44,7 +42,7 @@ def algorithm(cls: type[T]) -> type[T]:
 
 
 @algorithm
-class Algorithm(IterationModule, ABC):
+class Algorithm(Replicated, ABC):
     """Subclasses make their networks in `build` and improve them in `learn`.
 
     Whatever is a parameter, a buffer or extra state of a submodule is saved and resumed.
@@ -64,7 +62,6 @@ class Algorithm(IterationModule, ABC):
     task: Task = field(kw_only=False)
     steps_per_env: Count
 
-    shared: ClassVar[tuple[str, ...]] = ("policy",)  # the submodules that workers are sent
     tolerates_lag: ClassVar[bool] = False  # can learn from what older weights collected
     needs_workers: ClassVar[bool] = False
     prefetches: ClassVar[bool] = True
@@ -117,7 +114,7 @@ class Algorithm(IterationModule, ABC):
                 extension.build(self)
         if task.role:
             self.policy.exploration.assign(task.role.number, self.team.workers)
-        self._layers = [vars(m) for m in self.modules() if type(m) not in WITHOUT_MODES]
+        self.find_layers()
         self.changes.begin(self, [read.name for read in reads])
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -211,28 +208,6 @@ class Algorithm(IterationModule, ABC):
             for name, extension in self.actor_extensions.items()
         }
 
-    def briefing(self, is_new: bool) -> State:
-        """The weight sync: what the learner sends a worker before each shard. `is_new` at first."""
-        modules = {name: self.get_submodule(name).state_dict() for name in self.shared}
-        return {"env_steps": self.env_steps, "iterations": self.iterations, "modules": modules}
-
-    def follow(self, briefing: State) -> None:
-        """In a worker, load the learner's weight sync."""
-        self._set_training(False)
-        self.env_steps, self.iterations = briefing["env_steps"], briefing["iterations"]
-        for name, state in briefing["modules"].items():
-            self.get_submodule(name).load_state_dict(state)
-
-    def own_state(self) -> State:
-        """A worker's state that the learner does not send."""
-        prefixes = tuple(f"{name}." for name in self.shared)
-        return {
-            key: value for key, value in self.state_dict().items() if not key.startswith(prefixes)
-        }
-
-    def load_own_state(self, state: State) -> None:
-        self.load_state_dict(state, strict=False)
-
     def actor_weights(self) -> list[Tensor]:
         """What `freeze_actor` freezes. Empty where there is no separate critic to wait for."""
         return []
@@ -296,19 +271,6 @@ class Algorithm(IterationModule, ABC):
         for graph in self.graphs:
             graph.compiled, graph.siblings = True, self.graphs
             graph.use_bfloat16 = precision == "bfloat16" and graph not in self.collector.graphs
-
-    @contextmanager
-    def updating(self) -> Iterator[None]:
-        """Dropout and batch statistics are live in here, and nowhere else."""
-        self._set_training(True)
-        try:
-            yield
-        finally:
-            self._set_training(False)
-
-    def _set_training(self, training: bool) -> None:
-        for layer in self._layers:  # `train()` would cost as much as a small update
-            layer["training"] = training and not layer.get("frozen")
 
     def get_extra_state(self) -> dict[str, Any]:
         return {

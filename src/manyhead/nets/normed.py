@@ -62,7 +62,9 @@ class NormedMLP(nn.Sequential):
     ) -> None:
         if norm not in ("layer", "batch", "renorm"):
             raise SettingError(f"body.norm={norm} must be layer, batch or renorm.")
-        super().__init__(*[BatchNorm(in_features, norm == "renorm", shifts=False)] * (norm != "layer"))
+        super().__init__(
+            *[BatchNorm(in_features, norm == "renorm", shifts=False)] * (norm != "layer")
+        )
         self.out_features = in_features
         for width in hidden:
             if norm == "layer":

@@ -53,7 +53,8 @@ def make_trainer(
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     # Advice for supervised learning, which does not apply.
-    for message in ("GPU available but not used", ".*LeafSpec", ".*directory .* is not empty"):
+    advice = "GPU available but not used", ".*LeafSpec", ".*directory .* is not empty"
+    for message in (*advice, "Found .* in eval mode"):
         warnings.filterwarnings("ignore", message)
     return Trainer(
         accelerator=accelerator,

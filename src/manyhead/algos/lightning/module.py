@@ -4,10 +4,12 @@ import itertools
 import statistics
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
+from torch import nn
 
 from manyhead.algos.lightning.internals import end_epoch, set_global_step
 from manyhead.algos.lightning.metrics import PublishMetrics, Row, TrainingMetrics
@@ -17,6 +19,7 @@ from manyhead.errors import SettingError
 
 EPOCHS = 10  # in the budget, under a Trainer that does not limit them
 DEFAULT_MAX_EPOCHS = 1000  # what Lightning puts in place of None
+WITHOUT_MODES = (nn.Linear, nn.ReLU, nn.Tanh, nn.ModuleList)  # the same in training and outside it
 STOCK = ("manyhead.", "lightning.")
 REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "mean": statistics.fmean,
@@ -40,6 +43,23 @@ class IterationModule(LightningModule):
         # Asked after each iteration. If true, the next one follows within the same training step.
         self.skips_callbacks: Callable[[], bool] = lambda: False
         self._logged: dict[str, tuple[str, list[float]]] = {}  # since the last row
+
+    def find_layers(self) -> None:
+        """Called once all submodules exist."""
+        self._layers = [vars(m) for m in self.modules() if type(m) not in WITHOUT_MODES]
+
+    @contextmanager
+    def updating(self) -> Iterator[None]:
+        """Dropout and batch statistics are live in here, and nowhere else."""
+        self._set_training(True)
+        try:
+            yield
+        finally:
+            self._set_training(False)
+
+    def _set_training(self, training: bool) -> None:
+        for layer in self._layers:  # `train()` would cost as much as a small update
+            layer["training"] = training and not layer.get("frozen")
 
     def count_iteration(self, steps: int) -> None:
         before = self.env_steps

@@ -1,10 +1,11 @@
 """Holding `reset` and `step` to Gymnasium's contract. Workers import this without torch."""
 
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from manyhead.envs.backends.backend import numeric
@@ -82,3 +83,18 @@ def another_copy() -> Iterator[None]:
             f"{error}). If a process can hold only one, give each copy its own: env.count=N "
             "env.workers=N. If the machine can run only one: env.count=1 eval.episodes=0."
         ) from None
+
+
+def distinct_copies(make: Callable[[], gym.Env], count: int) -> list[gym.Env]:
+    envs = [make()]
+    require_spaces(envs[0])
+    if not isinstance(envs[0], gym.Env):
+        raise SettingError(
+            f"env.id made a {type(envs[0]).__name__}, and not a gymnasium.Env. A function that "
+            "makes a vector environment must take the argument num_envs."
+        )
+    with another_copy():
+        envs += [make() for _ in range(count - 1)]
+    if len({id(env.unwrapped) for env in envs}) < count:
+        raise SettingError("env.id returned the same environment twice. It must make a new one.")
+    return envs

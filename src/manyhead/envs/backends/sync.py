@@ -36,7 +36,7 @@ class SyncBackend(Backend):
     """
 
     def __init__(self, make: Callable[[], gym.Env], count: int, offset: int = 0) -> None:
-        self.envs = _distinct_copies(make, count)
+        self.envs = contract.distinct_copies(make, count)
         self.count, self.offset = count, offset
         self.observation_space = self.envs[0].observation_space
         self.action_space = self.envs[0].action_space
@@ -283,18 +283,3 @@ class SyncBackend(Backend):
     def close(self) -> None:
         for env in self.envs:
             env.close()
-
-
-def _distinct_copies(make: Callable[[], gym.Env], count: int) -> list[gym.Env]:
-    envs = [make()]
-    contract.require_spaces(envs[0])
-    if not isinstance(envs[0], gym.Env):
-        raise SettingError(
-            f"env.id made a {type(envs[0]).__name__}, and not a gymnasium.Env. A function that "
-            "makes a vector environment must take the argument num_envs."
-        )
-    with contract.another_copy():
-        envs += [make() for _ in range(count - 1)]
-    if len({id(env.unwrapped) for env in envs}) < count:
-        raise SettingError("env.id returned the same environment twice. It must make a new one.")
-    return envs
