@@ -1,1 +1,1 @@
-"""Timings and memory, against Stable-Baselines3 and SBX: `make bench`."""
+"""Timings and memory, by themselves and against other libraries: `make bench`."""

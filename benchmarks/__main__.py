@@ -1,17 +1,23 @@
 """Runs benchmarks, and rewrites their tables in docs/. Keep the machine idle."""
 
+import os
+import platform
 import re
 from argparse import ArgumentParser
+from pathlib import Path
+
+import torch
 
 from benchmarks.atari_memory import atari_memory
 from benchmarks.growth import copies_growth, replay_growth
-from benchmarks.race import ROOT, against_peers, precision_speed, quantile_speed
+from benchmarks.race import ROOT, against_peers, precision_speed, quantile_speed, tensor_learning
 from benchmarks.whole_runs import memory_and_length
 from benchmarks.workers import learner_costs, worker_scaling
 
-PAGES = [ROOT / "docs" / name for name in ("performance.md", "distributed.md")]
+PAGES = [ROOT / name for name in ("README.md", "docs/performance.md", "docs/distributed.md")]
 TABLES = {
     "peers": against_peers,
+    "tensors": tensor_learning,
     "precision": precision_speed,
     "quantiles": quantile_speed,
     "length": memory_and_length,
@@ -21,6 +27,33 @@ TABLES = {
     "scaling": worker_scaling,
     "learner": learner_costs,
 }
+
+
+def machine() -> str:
+    model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    name = model[0] if model else platform.machine()
+    return f"{os.cpu_count()} cores of an {name} ({torch.backends.cpu.get_cpu_capability()})"
+
+
+def write(name: str, table: str) -> None:
+    """In place of the table and the caption that follow the comment with this name."""
+    marker, caption = f"<!-- {name} -->\n", f"\n*Measured on {machine()}.*\n"
+    for page in PAGES:
+        old = rf"{marker}(\|.*\n)*(\n\*Measured on .*\n)?"
+        text = re.sub(old, marker + table + caption, page.read_text(encoding="utf-8"))
+        page.write_text(text, encoding="utf-8")
+
+
+def headline(peers: str) -> str:
+    """The README's short form of the table of peers."""
+    ratios: dict[str, list[str]] = {}
+    workload = ""
+    for line in peers.splitlines()[2:]:
+        _, name, *_, peer, _, ratio, _, _ = map(str.strip, line.split("|"))
+        workload = name or workload
+        ratios.setdefault(workload, []).append(f"{float(ratio):.2g} × {peer}")
+    rows = "".join(f"| {name} | {', '.join(each)} |\n" for name, each in ratios.items())
+    return f"| Workload | Our speed |\n|---|---|\n{rows}"
 
 
 def main() -> None:
@@ -36,10 +69,9 @@ def main() -> None:
         for line in TABLES[name]():
             print(line, flush=True)
             table += f"{line}\n"
-        marker = f"<!-- {name} -->\n"
-        for page in PAGES:
-            text = re.sub(rf"{marker}(\|.*\n)*", marker + table, page.read_text(encoding="utf-8"))
-            page.write_text(text, encoding="utf-8")
+        write(name, table)
+        if name == "peers":
+            write("headline", headline(table))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import os
 import sys
 import tempfile
 import time
-from importlib import import_module
 from typing import Any
 
 from benchmarks.workloads import WORKLOADS, Workload
@@ -22,7 +21,10 @@ class Stopwatch:
 
     def lap(self, *_: Any) -> None:
         """Report the stretch just run, and wait to be asked for the next."""
-        print(REPLY, time.perf_counter() - self.started, flush=True)
+        from benchmarks.tensor_pendulum import TensorPendulum  # torch must load after the affinity
+
+        seconds = time.perf_counter() - self.started
+        print(f"\n{REPLY}", seconds, TensorPendulum.latest_return, flush=True)
         if not sys.stdin.readline():
             sys.exit()
         self.started = time.perf_counter()
@@ -38,29 +40,15 @@ def run_ours(workload: Workload, threads: int, more: list[str]) -> None:
 
 
 def run_peer(library: str, workload: Workload, threads: int, device: str) -> None:
-    import gymnasium as gym
     import torch
-    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from benchmarks.peers import PEERS
 
     torch.set_num_threads(threads)
-    options: dict[str, Any] = {"n_steps": workload.steps_per_env, "n_epochs": workload.updates}
-    if workload.algo != "PPO":
-        options = {"train_freq": workload.steps_per_env, "gradient_steps": workload.updates}
-        options["learning_starts"] = 256
-    if workload.algo == "DQN":  # ours asks its network at every step, so theirs mostly does too
-        options |= {"target_update_interval": 256, "exploration_initial_eps": 0.05}
-    model = getattr(import_module(library), workload.algo)(
-        "MlpPolicy",
-        DummyVecEnv([lambda: gym.make(workload.env)] * workload.copies),
-        batch_size=workload.batch_size,
-        policy_kwargs={"net_arch": list(workload.hidden)},
-        device=device,
-        seed=0,
-        **options,
-    )
-    stopwatch = Stopwatch()
+    torch.manual_seed(0)
+    stretch, stopwatch = PEERS[library](workload, device), Stopwatch()
     while True:
-        model.learn(workload.timed_steps, reset_num_timesteps=False)
+        stretch()
         stopwatch.lap()
 
 

@@ -2,24 +2,29 @@
 
 import timeit
 from contextlib import ExitStack
+from functools import partial
+from typing import Any
 
 import gymnasium as gym
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks.tensor_pendulum import TensorPendulum
 from benchmarks.workloads import Workload
 from manyhead.algos.algorithm import Algorithm
 from manyhead.config.compose import compose
 from manyhead.run.training import Run
 from manyhead.storage.folder import RunFolder
 
+# The LSTM's products, which torch's counter does not know.
+IN_PLACE = {torch.ops.aten.addmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * b[1]}
+
 
 def build(overrides: list[str], stack: ExitStack) -> Algorithm:
     return Run(compose(overrides), RunFolder("unused"), (), (), stack).algorithm
 
 
-def seconds_a_step(env_id: str) -> float:
-    env = gym.make(env_id, disable_env_checker=True)
+def seconds_a_step(env: gym.Env) -> float:
     env.reset(seed=0)
     actions = [env.action_space.sample() for _ in range(2000)]
 
@@ -29,6 +34,13 @@ def seconds_a_step(env_id: str) -> float:
                 env.reset()
 
     return min(timeit.repeat(play, number=1, repeat=3)) / len(actions)
+
+
+def seconds_a_batched_step(algorithm: Any) -> float:
+    """For each copy of a simulator that steps all of them at once."""
+    env, actions = algorithm.env.backend.env, torch.zeros(algorithm.env.count, 1)
+    step = partial(env.step, actions if isinstance(env, TensorPendulum) else actions.numpy())
+    return min(timeit.repeat(step, number=200, repeat=3)) / 200 / len(actions)
 
 
 def best_flops(threads: int) -> float:
@@ -41,10 +53,14 @@ def best_flops(threads: int) -> float:
 
 def floor_speed(workload: Workload, threads: int) -> float:
     with ExitStack() as stack:
-        algorithm = build([*workload.overrides(), "compile=false"], stack)
+        algorithm: Any = build([*workload.overrides(), "compile=false"], stack)
         while algorithm.env_steps < getattr(algorithm, "warmup", 0):
             algorithm.training_step()
-        with FlopCounterMode(display=False) as counter:
+        with FlopCounterMode(display=False, custom_mapping=IN_PLACE) as counter:
             algorithm.training_step()
+        if workload.simulator == "copies":
+            simulator = seconds_a_step(algorithm.env.backend.envs[0])
+        else:
+            simulator = seconds_a_batched_step(algorithm)
     flops = counter.get_total_flops() / (workload.copies * workload.steps_per_env)
-    return 1 / (seconds_a_step(workload.env) + flops / best_flops(threads))
+    return 1 / (simulator + flops / best_flops(threads))

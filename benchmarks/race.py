@@ -9,12 +9,13 @@ from pathlib import Path
 
 from benchmarks.contestant import REPLY
 from benchmarks.floor import floor_speed
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import RSL_RL, WORKLOADS
 
 ROOT = Path(__file__).parents[1]
 PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 THREADS = sorted({1, min(4, os.cpu_count() or 1)})
 ROUNDS = 3
+ITERATIONS = 75  # of `tensor_learning`
 
 
 class Contestant:
@@ -27,13 +28,15 @@ class Contestant:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
+            env=os.environ | {"OMP_NUM_THREADS": str(threads)},
         )
 
     def seconds(self) -> float:
         assert self.process.stdout is not None
         for line in self.process.stdout:
             if line.startswith(REPLY):
-                return float(line.removeprefix(REPLY))
+                seconds, self.latest_return = map(float, line.removeprefix(REPLY).split())
+                return seconds
         raise RuntimeError(f"{self.process.args!r} ended early.")
 
     def speed(self) -> float:
@@ -56,25 +59,43 @@ def medians(contestants: Sequence[Contestant]) -> list[float]:
 
 
 def against_peers(more: Sequence[str] = ()) -> Iterator[str]:
-    yield "| Workload | manyhead | SB3 | SBX | × SB3 (target) | × SBX (target) | Floor | Of floor |"
-    yield "|---|--:|--:|--:|--:|--:|--:|--:|"
+    yield "| Workload | Settings | manyhead | Of floor | Peer | Its speed | Ratio | Target |"
+    yield "|---|---|--:|--:|---|--:|--:|--:|"
     for name, workload in WORKLOADS.items():
-        libraries = ("manyhead", "stable_baselines3", "sbx")
+        libraries = ("manyhead", *workload.targets)
         speeds = iter(
             medians([Contestant(lib, name, n, *more) for lib in libraries for n in THREADS])
         )
-        best = [max((next(speeds), threads) for threads in THREADS) for _ in libraries]
-        ours, floor = best[0][0], floor_speed(workload, best[0][1])
-        pairs = zip(best[1:], workload.targets, strict=True)
-        cells = [f"{speed:,.0f} ({threads})" for speed, threads in best]
-        cells += [f"{ours / speed:.1f} ({target:g})" for (speed, _), target in pairs]
-        yield f"| {name} | {' | '.join(cells)} | {floor:,.0f} | {ours / floor:.0%} |"
+        (ours, threads), *theirs = (max((next(speeds), n) for n in THREADS) for _ in libraries)
+        share = ours / floor_speed(workload, threads)
+        cells = f"{name} | {workload.settings()} | {ours:,.0f} ({threads}) | {share:.0%}"
+        for (peer, target), (speed, n) in zip(workload.targets.items(), theirs, strict=True):
+            verdict = f"{target:g}" + ", **missed**" * (ours / speed < target)
+            yield f"| {cells} | {peer} | {speed:,.0f} ({n}) | {ours / speed:.2f} | {verdict} |"
+            cells = " |  |  | "
+
+
+def tensor_learning() -> Iterator[str]:
+    """Whether the speed on tensors costs any learning."""
+    name, libraries = "PPO, tensor Pendulum", ("manyhead", RSL_RL)
+    contestants = [Contestant(library, name, 1) for library in libraries]
+    yield from (f"| Steps | {' | '.join(libraries)} |", "|--:|--:|--:|")
+    for contestant in contestants:
+        contestant.process.stdin.write("
+" * (ITERATIONS - 1))  # type: ignore[union-attr]
+        contestant.process.stdin.close()  # type: ignore[union-attr]
+    for iteration in range(1, ITERATIONS + 1):
+        for contestant in contestants:
+            contestant.seconds()
+        if iteration % 25 == 0:  # every copy has just ended an episode
+            returns = " | ".join(f"{each.latest_return:,.0f}" for each in contestants)
+            yield f"| {iteration * WORKLOADS[name].timed_steps:,} | {returns} |"
 
 
 def precision_speed() -> Iterator[str]:
     yield from ("| Workload | Steps/s by default | In float32 | Ratio |", "|---|--:|--:|--:|")
     for name in ("SAC, Pendulum", "DQN, CartPole"):
-        variants = ((), ("precision=float32",))
+        variants = (("precision=auto",), ())
         auto, full = medians([Contestant("manyhead", name, THREADS[-1], *v) for v in variants])
         yield f"| {name} | {auto:,.0f} | {full:,.0f} | {auto / full:.2f} |"
 

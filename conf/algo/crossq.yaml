@@ -7,5 +7,4 @@ algo:
   _target_: manyhead.algos.off_policy.crossq.CrossQ
   name: crossq
   learning_rate: 1.0e-3
-  entropy_coeff: 0.2
   adam_beta1: 0.5

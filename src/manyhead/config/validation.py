@@ -13,10 +13,9 @@ LABELS = ("_target_", "name")  # keys that are about a piece, not for it
 FINITE = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
-@cache
-def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
-    """Each keyword-only argument's type and whether it is required; `**` leads to the parent's."""
-    found: dict[str, tuple[TypeAdapter, bool]] = {}
+def parameters_of(cls: type) -> dict[str, tuple[Any, Any]]:
+    """Each keyword-only argument's annotation and default; `**` leads to the parent's."""
+    found: dict[str, tuple[Any, Any]] = {}
     for ancestor in cls.__mro__:
         if (constructor := vars(ancestor).get("__init__")) is None or ancestor is object:
             continue
@@ -26,11 +25,19 @@ def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
             if parameter.kind is Parameter.KEYWORD_ONLY:
                 # In a config, a body is a node with a _target_, which `bind` checks.
                 hint = Any if parameter.name == "body" else hints.get(parameter.name, Any)
-                adapter = TypeAdapter(hint, config=FINITE)
-                found.setdefault(parameter.name, (adapter, parameter.default is Parameter.empty))
+                found.setdefault(parameter.name, (hint, parameter.default))
         if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters):
             break
     return found
+
+
+@cache
+def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
+    """Each key's validator, and whether the key is required."""
+    return {
+        name: (TypeAdapter(hint, config=FINITE), default is Parameter.empty)
+        for name, (hint, default) in parameters_of(cls).items()
+    }
 
 
 def checked(cls: type, values: Config, prefix: str) -> Config:

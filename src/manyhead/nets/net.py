@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from manyhead.batch import Tensors
 from manyhead.envs.spec import Field
 from manyhead.nets.encoder import Channels, Encoder
+from manyhead.nets.lstm import unroll
 from manyhead.ranges import Count, Positive
 
 
@@ -60,12 +61,17 @@ class RecurrentExtractor(FeatureExtractor):
         encoded = self.encoder(view)
         count = memory.shape[0]
         keep = None if first is None else (~first).view(-1, count, 1)
+        after = self._unroll(encoded.view(-1, count, self.encoder.width), memory, keep)
+        return torch.cat([after[:, : self.size], encoded], -1), after
+
+    def _unroll(self, steps: Tensor, memory: Tensor, keep: Tensor | None) -> Tensor:
+        if isinstance(self.cell, nn.LSTMCell) and keep is not None and len(steps) > 1:
+            return unroll(self.cell, steps, memory, keep).flatten(0, 1)
         memories = []
-        for time, rows in enumerate(encoded.view(-1, count, self.encoder.width).unbind()):
+        for time, rows in enumerate(steps.unbind()):
             memory = self._step(rows, memory if keep is None else memory * keep[time])
             memories.append(memory)
-        after = torch.cat(memories)
-        return torch.cat([after[:, : self.size], encoded], -1), after
+        return torch.cat(memories)
 
     def _step(self, rows: Tensor, memory: Tensor) -> Tensor:
         if self.is_lstm:

@@ -8,6 +8,10 @@ from torch import Tensor, nn
 from manyhead.optim.optimizer import Optimizer
 from manyhead.ranges import NonNegative
 
+# The moments of a unit that gets no gradient decay for ever. Below about 1e-38 they would be
+# subnormal numbers, on which many processors are a hundred times slower.
+NEGLIGIBLE = 1e-30
+
 
 class Adam(Optimizer):
     """Adam (Kingma and Ba 2015). `weight_decay` times each weight is added to its gradient.
@@ -46,7 +50,8 @@ class Adam(Optimizer):
             [self.rate * correction / (1 - first**self.steps), self.epsilon * correction]
         )
         self.momentum.lerp_(gradient, 1 - first)
-        self.power.lerp_(gradient.square_(), 1 - second)
+        self.momentum.copy_(self.momentum.hardshrink(NEGLIGIBLE))
+        self.power.lerp_(gradient.square_(), 1 - second).clamp_(min=NEGLIGIBLE)
         return size * self.momentum / self.power.sqrt().add_(floor)
 
 

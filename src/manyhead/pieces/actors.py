@@ -17,12 +17,16 @@ from manyhead.ranges import Count
 
 
 class Preference(NamedTuple):
+    """What an actor wants in each of R rows: its `features`, a `mean` and `scores`."""
+
     features: Tensor  # [R, width]: the last hidden layer
     mean: Tensor  # [R, continuous elements]
     scores: Tensor  # [R, options of all choices]: logits or values, already masked
 
 
 class Actor(nn.Module, ABC):
+    """Gives a `Preference`. A subclass is built with the spec, the pieces and its own keys."""
+
     input: FeatureExtractor  # from `pieces.net.reader`
 
     @property

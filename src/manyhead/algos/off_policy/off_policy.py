@@ -74,6 +74,7 @@ class OffPolicy(Algorithm):
         self.replay.attach(self.env, self.stored_scale)
         self.demonstrations = self._demonstrations(extras)
         self.updates_done = 0
+        self.latest_metrics: Tensors = {}  # kept, because an update may leave the actor out
         self.target_weights: list[Tensor] = []
         self.source_weights: list[Tensor] = []
         self.with_buffers: list[tuple[nn.Module, nn.Module]] = []
@@ -170,19 +171,18 @@ class OffPolicy(Algorithm):
     def improve(self) -> Tensors:
         self.follow_schedule(self.schedule)
         self.replay.schedule(self.env_steps, self.task.steps)
-        metrics: Tensors = {}
         source: Any = self.replay
         if self.demonstrations is not None:
             source = Mixture(self.replay, self.demonstrations)
         with self.updating():
             for drawn, window in source.windows(self.updates, self.batch_size, self.device):
                 latest, priorities = self.next_update()(*window)
-                metrics |= latest
+                self.latest_metrics.update(latest)
                 source.update(drawn, priorities)
                 vars(self)["updates_done"] += 1  # nn.Module's __setattr__ is slow
                 if self.updates_done % self.target_every_updates == 0:
                     self.move_targets(self.tau)
-        return metrics
+        return dict(self.latest_metrics)
 
     def store(self, batch: Batch) -> None:
         self.replay.add(self.as_stored(batch), self.first_copy)
@@ -217,8 +217,10 @@ class OffPolicy(Algorithm):
                 copy.copy_(original)
 
     def get_extra_state(self) -> dict[str, Any]:
-        return super().get_extra_state() | {"updates_done": self.updates_done}
+        own = {"updates_done": self.updates_done, "latest_metrics": dict(self.latest_metrics)}
+        return super().get_extra_state() | own
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         super().set_extra_state(state)
         self.updates_done = state["updates_done"]
+        self.latest_metrics = dict(state.get("latest_metrics", {}))
