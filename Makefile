@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := mujoco,box2d,atari,minatar,offline,teams,games,chess,ray,launchers,video,export,tensorboard,dashboard,dev
 
-.PHONY: train test setup lint results results-check bench
+.PHONY: train test setup lint docs results results-check bench
 
 train: .venv/core.stamp
 	$(BIN)/python train.py algo=dppo env=pendulum
@@ -17,6 +17,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a searchable site. `.venv/bin/mkdocs serve` shows it.
+docs: setup
+	$(BIN)/mkdocs build
 
 # ONLY=ppo reruns the proofs whose names match; finished runs are kept.
 # Without ONLY, it also runs the slow tests.

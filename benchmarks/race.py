@@ -62,11 +62,12 @@ def against_peers(more: Sequence[str] = ()) -> Iterator[str]:
     yield "| Workload | Settings | manyhead | Of floor | Peer | Its speed | Ratio | Target |"
     yield "|---|---|--:|--:|---|--:|--:|--:|"
     for name, workload in WORKLOADS.items():
-        libraries = ("manyhead", *workload.targets)
+        counts = {"manyhead": [1] if workload.is_small else THREADS}
+        counts |= dict.fromkeys(workload.targets, THREADS)
         speeds = iter(
-            medians([Contestant(lib, name, n, *more) for lib in libraries for n in THREADS])
+            medians([Contestant(lib, name, n, *more) for lib in counts for n in counts[lib]])
         )
-        (ours, threads), *theirs = (max((next(speeds), n) for n in THREADS) for _ in libraries)
+        (ours, threads), *theirs = (max((next(speeds), n) for n in ns) for ns in counts.values())
         share = ours / floor_speed(workload, threads)
         cells = f"{name} | {workload.settings()} | {ours:,.0f} ({threads}) | {share:.0%}"
         for (peer, target), (speed, n) in zip(workload.targets.items(), theirs, strict=True):
@@ -81,9 +82,9 @@ def tensor_learning() -> Iterator[str]:
     contestants = [Contestant(library, name, 1) for library in libraries]
     yield from (f"| Steps | {' | '.join(libraries)} |", "|--:|--:|--:|")
     for contestant in contestants:
-        contestant.process.stdin.write("
-" * (ITERATIONS - 1))  # type: ignore[union-attr]
-        contestant.process.stdin.close()  # type: ignore[union-attr]
+        assert contestant.process.stdin is not None
+        with contestant.process.stdin as requests:
+            requests.write("\n" * (ITERATIONS - 1))
     for iteration in range(1, ITERATIONS + 1):
         for contestant in contestants:
             contestant.seconds()

@@ -28,6 +28,11 @@ class Workload:
     def minibatches(self) -> int:
         return self.copies * self.steps_per_env // self.batch_size
 
+    @property
+    def is_small(self) -> bool:
+        """Too small for a second thread of ours, which spares compiling for it."""
+        return self.hidden == SMALL and self.batch_size <= 256 and not self.memory
+
     def overrides(self) -> list[str]:
         hidden = f"[{','.join(map(str, self.hidden))}]"
         replay = (

@@ -22,7 +22,7 @@ defaults:
 
 seed: 0
 steps: 1_000_000  # environment steps; the last iteration may pass them
-threads: 1
+threads: 1  # or auto: up to 4, where the updates are large enough to gain
 start_from: null  # a run or checkpoint whose policy this one begins with
 critic_warmup: auto  # steps for which that actor is frozen; auto: while a new critic catches up
 compile: auto  # true, false, or auto: when the run is long enough to repay it

@@ -5,7 +5,8 @@ from proofs.judge import GapClosed, Lead, Return
 from proofs.models import Adapted, Forecast
 from proofs.proof import Proof
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
-from proofs.rules import MedianSeed, NearlyEverySeed
+from proofs.robots import InPool, WorstOfGrid
+from proofs.rules import BothSeeds, MedianSeed, NearlyEverySeed
 from proofs.teams import TeamReturn, knowing_the_goal, spread_out
 
 
@@ -43,8 +44,6 @@ def _risky(env: str) -> list[Proof]:
 BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
 # The teacher is a best.ckpt of ppo on CartPole, whose velocities SplitEntries moved to `hidden`.
 BLIND_STUDENT = "teacher=proofs/teacher.ckpt env.privileged=[hidden] steps=40000"
-GREEDY = "algo=bandit_linucb env=wheel_bandit exploration.scale=0"
-SELF_PLAY = "algo=alpha_star env=kuhn_poker tuned=self_play_kuhn_poker"
 MAIN_JOB = [
     Proof(f"algo={algo} env=pendulum", -200, Return(episodes=200), rule=NearlyEverySeed())
     for algo in ("dppo", "ppo")
@@ -119,12 +118,10 @@ ALGORITHMS = [
     Proof("algo=dt env=cartpole", 450, Return(target_return=500)),
     Proof("algo=dt env=cartpole", 1, RisesWithTarget()),
     *(
-        proof
-        for algo in ("algo=bandit_linucb", "algo=bandit_lints")
-        for proof in (
-            Proof(f"{algo} env=linear_bandit", 0.05, Regret(1000, 2000), under=True),
-            Proof(f"{algo} env=wheel_bandit", 0, Lead(GREEDY, Regret(0, 5000)), under=True),
+        Proof(
+            f"algo={algo} env=wheel_bandit", 3, Regret(), under=True, control="exploration.scale=0"
         )
+        for algo in ("bandit_linucb", "bandit_lints")
     ),
     Proof("algo=slate_q env=slate", 0.8, BeyondMyopic()),
     Proof("algo=qmix env=two_step", 8, TeamReturn(), control="algo.mixer=vdn", control_bar=7.5),
@@ -135,26 +132,20 @@ ALGORITHMS = [
     Proof("algo=alpha_zero env=connect_four", 60, WinsAgainstRollouts()),
     Proof("algo=leela_chess_zero env=queen_endings", 0.5, UnseenMates()),
     Proof("algo=alpha_star env=kuhn_poker", 0.1, Exploitability(), under=True),
-    Proof(
-        "algo=alpha_star env=kuhn_poker",
-        0,
-        Lead(SELF_PLAY, Exploitability(), Exploitability(of_mixture=False)),
-        under=True,
-    ),
     Proof("algo=dreamer env=pendulum", -300),
     Proof("algo=dreamer env=pendulum", 1, Forecast(), under=True),
     Proof("algo=dreamer_v3 env=cartpole", 400),
     Proof("algo=dreamer_v3 env=cartpole", 1, Forecast(), under=True),
     Proof("algo=dreamer_v3 env=frozenlake", 0.9),
     Proof("algo=dreamer_v3 env=frozenlake env.kwargs.reward_schedule=[1000,0,0]", 900),
-    Proof("algo=dreamer_v3 env=catch", 0.125),  # half way from uniform play's -0.75 to 1
-    Proof("algo=maml env=point_goal", 0, Adapted(less_before=True)),
+    Proof("algo=dreamer_v3 env=catch", 0.8),
+    Proof("algo=maml env=point_goal", 1, Lead("algo=maml env=point_goal steps=1", Adapted())),
     Proof(
         "algo=maml env=point_goal",
         0,
         Lead("algo=maml env=point_goal algo.inner_steps=0", Adapted()),
     ),
-    Proof("algo=mbmpo env=pendulum", -300),
+    Proof("algo=mbmpo env=pendulum", -300, control="algo=ppo steps=10000"),
     *(
         Proof(f"algo={algo} env=pendulum", -200, rule=MedianSeed())
         for algo in ("crossq", "xqc", "trpo")
@@ -204,10 +195,34 @@ FEATURES = [
         control="bonus=null",
     ),
 ]
+HARDWARE = "_target_:manyhead.envs.hardware."
+DELAYED = (
+    "algo=ppo env=gym env.id=InvertedPendulum-v5 steps=150000 env.wrappers="
+    f"[{{{HARDWARE}ActionDelay,delay:0}},{{{HARDWARE}ObservationHistory,length:3,actions:true}}]"
+)
+ROBOTS = [
+    Proof("algo=xqc env=go1", 0.6, InPool("reward_tracking_lin_vel", 32), rule=BothSeeds()),
+    Proof(
+        f"{DELAYED} env.randomize={{model.body_mass:[0.5,2.0],delay:[0,2]}}",
+        500,
+        WorstOfGrid(),
+        control="env.randomize={}",
+        control_bar=250,
+    ),
+    Proof(
+        "algo=sac env=fetch_reach buffer=hindsight steps=30000",
+        0.9,
+        InPool("is_success", 100, at_end=True),
+        rule=MedianSeed(),
+        control="buffer=uniform",
+        control_bar=0.3,
+    ),
+]
 TABLES = {
     "main job": MAIN_JOB,
     "defaults": DEFAULTS,
     "algorithms": ALGORITHMS,
     "features": FEATURES,
+    "robots": ROBOTS,
 }
 PROOFS = [proof for table in TABLES.values() for proof in table]

@@ -138,15 +138,12 @@ class UnseenMates:
         return Verdict(float(np.mean(found)), float(np.mean(odds)))
 
 
-@dataclass(frozen=True)
 class Exploitability:
-    of_mixture: bool = True
-
     def __str__(self) -> str:
-        return "exploitability of the " + ("league's mixture" if self.of_mixture else "last policy")
+        return "exploitability of the league's mixture"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
-        mixture = load_mixture(folder) if self.of_mixture else [(1.0, load_policy(folder))]
+        mixture = load_mixture(folder)
         rules = OpenSpiel(mixture[0][1].config["env"]["id"])
         masses: dict[str, Any] = defaultdict(float)
         for weight, trained in mixture:

@@ -1,6 +1,5 @@
 """Judges of world models and of meta-learning."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -46,21 +45,14 @@ class Forecast:
         return Verdict(float(errors[0] / errors[1]))
 
 
-@dataclass(frozen=True)
 class Adapted:
-    """Over 20 unseen tasks."""
-
-    less_before: bool = False
-
     def __str__(self) -> str:
-        return "mean after one step on 20 unseen tasks" + ", less that before it" * self.less_before
+        return "mean after one step on 20 unseen tasks"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
         policy, generator, scores = load_policy(folder), np.random.default_rng(seed), []
         env = plain_env(policy.config)
         for task in range(20):
             env.set_task(env.sample_task(generator))
-            both = policy, policy.adapt(env, seed=task)
-            before, after = (play([env], each.predict, task)[0] for each in both)
-            scores.append(after - before * self.less_before)
+            scores.append(play([env], policy.adapt(env, seed=task).predict, task)[0])
         return Verdict(float(np.mean(scores)))

@@ -13,6 +13,5 @@ PUBLISHED = {
     "algo=dppo env=halfcheetah": "rsl_rl 5,203",
     "algo=ppo env=hopper": "rsl_rl 2,226; Zoo 2,410",
     "algo=ppo env=lunarlander": "Zoo 242",
-    "algo=dppo env=bipedalwalker": "rsl_rl 7.5",
     "algo=dqn env=acrobot": "Zoo -77",
 }

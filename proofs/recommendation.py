@@ -1,7 +1,6 @@
 """Judges of the offline algorithms, the bandits and SlateQ."""
 
 import csv
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +13,19 @@ from manyhead.storage.checkpoint import read_checkpoint
 from proofs.judge import Return, Verdict, plain_env
 
 
-@dataclass(frozen=True)
 class Regret:
-    """While learning, over the steps (start, end], as a share of uniform play's."""
-
-    start: int
-    end: int
-
     def __str__(self) -> str:
-        return f"regret in steps {self.start + 1:,} to {self.end:,}, over uniform play's"
+        return "mean regret a step, while learning"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
         with (folder / "metrics.csv").open(newline="") as file:
-            totals = {
-                int(r["env_steps"]): float(r["learn/total_regret"]) for r in csv.DictReader(file)
-            }
+            *_, last = csv.DictReader(file)
         env, uniform = plain_env(load_policy(folder).config), []
         for episode in range(10_000):
             env.reset(seed=episode)
             uniform.append(env.means.max() - env.means.mean())
-        ours = (totals[self.end] - (totals[self.start] if self.start else 0)) / (
-            self.end - self.start
-        )
-        return Verdict(ours / float(np.mean(uniform)), 1.0)
+        ours = float(last["learn/total_regret"]) / int(last["env_steps"])
+        return Verdict(ours, float(np.mean(uniform)))
 
 
 class BeyondMyopic:

@@ -33,6 +33,14 @@ class EverySeed:
 
 
 @dataclass(frozen=True)
+class BothSeeds(EverySeed):
+    """For the longest runs."""
+
+    def seeds(self, overrides: str) -> list[int]:
+        return derived_seeds(overrides, 2)
+
+
+@dataclass(frozen=True)
 class MedianSeed(EverySeed):
     """The median seed clears the bar, and every seed gets half way there from random play."""
 

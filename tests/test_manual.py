@@ -66,6 +66,7 @@ def small_lab(tmp_path, monkeypatch):
     monkeypatch.setenv("MANYHEAD_ALLOW", "my_module")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     (tmp_path / "my_module.py").write_text(MY_MODULE)
+    (tmp_path / "room.py").write_text(blocks(ROOT / "docs" / "tutorial.md", "python")[0], "utf-8")
     (tmp_path / "visits.csv").write_text("age,bought\n20,hat\n60,scarf\n")
     (tmp_path / "endings.epd").write_text("7k/8/6K1/8/8/8/8/Q7 b - -\n")
     return tmp_path

@@ -7,4 +7,8 @@ algo:
   _target_: manyhead.algos.off_policy.crossq.CrossQ
   name: crossq
   learning_rate: 1.0e-3
+  schedule: fixed
+  batch_size: 256
+  warmup: 100
+  entropy_coeff: 1.0
   adam_beta1: 0.5

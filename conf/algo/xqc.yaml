@@ -8,5 +8,6 @@ algo:
   _target_: manyhead.algos.off_policy.xqc.XQC
   name: xqc
   learning_rate: 1.0e-3
+  entropy_coeff: 0.01
   tau: 0.02
   target_every_updates: 1

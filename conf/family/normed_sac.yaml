@@ -27,7 +27,6 @@ algo:
   critic_count: 2
   critic_learning_rate: null
   dropped_quantiles: 0
-  entropy_coeff: 0.01
   learn_entropy_coeff: true
   entropy_learning_rate: null
   target_entropy: auto

@@ -123,3 +123,8 @@ def test_the_bonus_is_for_new_states_and_fades():
 @pytest.mark.parametrize("algo", ["ppo", "sac", "r2d2 env=cartpole"])
 def test_the_bonus_resumes_exactly(tmp_path, algo):
     assert_resumes(tmp_path, f"algo={algo} bonus=rnd")
+
+
+def test_the_actors_metrics_outlast_updates_that_leave_it_out():
+    algorithm = iterate(build("algo=crossq algo.updates=1"), 30)
+    assert all("alpha" in iterate(algorithm, 1).metrics for _ in range(3))

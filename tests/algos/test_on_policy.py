@@ -180,3 +180,21 @@ def test_a_spread_that_passed_its_bound_can_come_back():
     algorithm = build("algo=a2c")
     algorithm.policy.exploration.change.data.fill_(3)
     assert iterate(algorithm, 1).policy.exploration.change != 3
+
+
+def test_a_minibatch_taken_in_parts_makes_the_same_step(monkeypatch):
+    whole, cut = (build("algo=ppo algo.batch_count=1 algo.schedule=adaptive") for _ in range(2))
+    monkeypatch.setattr("manyhead.algos.on_policy.parts.PART_ROWS", 2)
+    cut.part.compiled = cut.part.fell_back = True  # which spares compiling
+    cut.update = None
+    for algorithm in (whole, cut):
+        algorithm.training_step()
+    torch.testing.assert_close(cut.optimizer.momentum, whole.optimizer.momentum)
+    torch.testing.assert_close(cut.metrics, whole.metrics)
+
+
+def test_auto_threads_follow_the_size_of_an_update(monkeypatch):
+    monkeypatch.setattr("manyhead.run.placement.cpu_count", lambda: 2)
+    for overrides, threads in (("algo=sac algo.batch_size=256", 2), ("algo=ppo", 1)):
+        build(overrides, "threads=auto tuned=none", tiny=False)
+        assert torch.get_num_threads() == threads

@@ -66,3 +66,12 @@ def test_an_optimiser_of_torch_resumes_exactly_and_is_never_compiled(tmp_path):
 def test_a_bad_choice_is_refused(settings, message):
     with pytest.raises(SettingError, match=message):
         build(f"optimizer=torch optimizer.name={settings}")
+
+
+def test_the_moments_of_a_unit_without_gradient_never_become_subnormal():
+    optimizer = Adam([torch.zeros(2, requires_grad=True)], 0.1)
+    optimizer.descend(torch.tensor([1e-19, 1e-25]))
+    for _ in range(500):
+        optimizer.descend(torch.zeros(2))
+        both = torch.cat([optimizer.momentum, optimizer.power]).abs()
+        assert not ((both > 0) & (both < torch.finfo().tiny)).any()

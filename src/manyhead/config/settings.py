@@ -51,7 +51,7 @@ class Placement:
 class Settings:
     seed: Annotated[int, Ge(0), Le(2**32 - 1)]
     steps: Count
-    threads: Count
+    threads: Count | Literal["auto"]
     compile: bool | Literal["auto"]
     precision: Literal["auto", "float32", "bfloat16"]
     start_from: str | None = None

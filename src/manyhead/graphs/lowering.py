@@ -16,6 +16,9 @@ OPTIONS = {
     "cpp_wrapper": True,  # at these sizes the Python between kernels costs more than they do
     "fallback_random": True,  # draw the same numbers as eager code, from the active stream
     "size_asserts": False,
+    # Inductor's patterns would join a product and its bias again, which costs a copy of the result.
+    "pattern_matcher": False,
+    "cpp_wrapper_build_separate": True,  # the glue needs no optimising, so it compiles sooner
 }
 
 

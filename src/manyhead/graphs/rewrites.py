@@ -34,7 +34,8 @@ def _affine(use_bfloat16: bool, bias: Tensor, rows: Tensor, weights: Tensor) -> 
     if is_small or weights.shape[1] <= MOST_FUSED_OUTPUTS:
         return (rows.unsqueeze(1) * weights.t()).sum(-1) + bias
     product = _product(use_bfloat16, rows, weights)
-    return product if product is NotImplemented else product + bias
+    # Apart from the product, the bias is added in the same loop as the activation.
+    return (rows.mm(weights) if product is NotImplemented else product) + bias
 
 
 def _tanh(values: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 
 def unroll(cell: nn.LSTMCell, rows: Tensor, memory: Tensor, keep: Tensor) -> Tensor:
-    """The memory [L, n, 2H] after each of `rows` [L, n, width]; `keep` [L, n, 1] is 0 to clear it."""
+    """The memory [L, n, 2H] after each of `rows` [L, n, width]; a 0 in `keep` clears it first."""
     drive = nn.functional.linear(rows, cell.weight_ih, cell.bias_ih + cell.bias_hh)
     return _Sequence.apply(drive, cell.weight_hh, memory, keep.to(drive.dtype))
 

@@ -43,7 +43,7 @@ def assemble(
     """The caller closes it."""
     bind(config, "algo", Algorithm)  # so that a mistake is refused before a simulator starts
     make_team = bind(config, "collector", WorkerGroup)
-    torch.set_num_threads(config["threads"])
+    torch.set_num_threads(1 if config["threads"] == "auto" else config["threads"])
     seed = config["seed"] if role is None else role.seed(config["seed"])
     for seed_global in (random.seed, np.random.seed, torch.manual_seed):
         seed_global(seed)  # for environments that draw from these

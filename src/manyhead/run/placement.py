@@ -3,6 +3,7 @@
 import logging
 
 import torch
+from joblib import cpu_count  # it respects affinity and a container's quota
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.config.settings import Settings
@@ -15,7 +16,10 @@ log = logging.getLogger(__name__)
 # docs/performance.md has the measurements behind these.
 UPDATES_THAT_REPAY_COMPILING = 10_000
 ACTS_WORTH_ONE_UPDATE = 10
+ROWS_WORTH_ONE_UPDATE = 1024
 PRODUCTS_THAT_REPAY_A_GPU = 1e8  # rows × weights in one update
+PRODUCTS_THAT_REPAY_A_THREAD = 3e7
+MOST_AUTO_THREADS = 4
 
 
 def select_device(settings: Settings) -> None:
@@ -27,14 +31,25 @@ def select_device(settings: Settings) -> None:
         torch.cuda.set_device(devices[0])
 
 
+def _products(algorithm: Algorithm) -> int:
+    return algorithm.workload().rows * sum(weight.numel() for weight in algorithm.parameters())
+
+
+def choose_threads(algorithm: Algorithm, settings: Settings) -> int:
+    """The stored config keeps the choice, because another count rounds differently."""
+    if settings.threads != "auto":
+        return settings.threads
+    wanted = 1 + int(_products(algorithm) / PRODUCTS_THAT_REPAY_A_THREAD)
+    return min(wanted, MOST_AUTO_THREADS, cpu_count())
+
+
 def choose_accelerator(algorithm: Algorithm, settings: Settings) -> str:
     wanted = settings.trainer.accelerator
     if wanted == "auto":
         if str(getattr(algorithm.env.backend, "device", "")).startswith("cuda"):
             return "cuda"
-        weights = sum(weight.numel() for weight in algorithm.parameters())
         has_images = any(field.kind == "image" for field in algorithm.spec.observations)
-        is_large = has_images or algorithm.workload().rows * weights >= PRODUCTS_THAT_REPAY_A_GPU
+        is_large = has_images or _products(algorithm) >= PRODUCTS_THAT_REPAY_A_GPU
         return "cuda" if is_large and torch.cuda.is_available() else "cpu"
     if wanted != "cpu" and not torch.cuda.is_available():
         raise SettingError(f"trainer.accelerator={wanted}, but torch sees no CUDA device.")
@@ -55,7 +70,8 @@ def should_compile(algorithm: Algorithm, settings: Settings, accelerator: str) -
     if wanted == "auto":
         workload = algorithm.workload()
         acts = workload.acts * settings.steps / algorithm.task.env.count
-        updates = settings.steps * workload.updates + acts / ACTS_WORTH_ONE_UPDATE
+        size = max(1, workload.rows / ROWS_WORTH_ONE_UPDATE)
+        updates = settings.steps * workload.updates * size + acts / ACTS_WORTH_ONE_UPDATE
         # An unrolled recurrent graph takes many minutes to compile.
         wanted = updates >= UPDATES_THAT_REPAY_COMPILING and algorithm.pieces.net.span == 1
     if wanted and not compiler_available():

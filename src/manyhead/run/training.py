@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+import torch
+
 from manyhead.algos.algorithm import Algorithm
 from manyhead.collect.evaluation import Evaluation
 from manyhead.config import fits
@@ -31,6 +33,7 @@ from manyhead.run.loggers.logger import Logger
 from manyhead.run.placement import (
     choose_accelerator,
     choose_precision,
+    choose_threads,
     select_device,
     should_compile,
 )
@@ -110,6 +113,8 @@ class Run:
         config["env"].update(self.env_maker.resolved())
         self.algorithm.require_own_optimizers()
         users, self.lightning_loggers = sort_callbacks([*build_callbacks(config), *callbacks])
+        config["threads"] = choose_threads(self.algorithm, settings)
+        torch.set_num_threads(config["threads"])
         self.accelerator = choose_accelerator(self.algorithm, settings)
         if settings.compile == "auto" or settings.compiled_for not in (None, self.accelerator):
             settings, config["compiled_for"] = replace(settings, compile="auto"), self.accelerator

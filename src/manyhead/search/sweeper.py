@@ -86,7 +86,7 @@ class ResumableSweeper(OptunaSweeperImpl):
                 "stop.minutes would leave trials unfinished. Use search.max_seconds."
             )
         self.actions, self.example = run.algorithm.spec.action_kind, config
-        return run.settings.threads
+        return int(config["threads"])
 
     def _require_same_study(self) -> None:
         now = [line for line in self.space.fixed if not key_of(line).startswith(MAY_CHANGE)]

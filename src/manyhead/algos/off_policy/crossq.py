@@ -10,9 +10,8 @@ from annotated_types import Ge, Lt
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.off_policy.off_policy import Update
 from manyhead.algos.off_policy.replayed import Replayed
-from manyhead.algos.off_policy.return_scale import ReturnScale
 from manyhead.algos.off_policy.sac import SAC
-from manyhead.batch import Batch, Tensors
+from manyhead.batch import Tensors
 from manyhead.graphs.graph import Graph
 from manyhead.nets.normed import in_mode
 from manyhead.ops.quantiles import Returns
@@ -31,14 +30,6 @@ class JointBatchSAC(SAC):
     def build(self) -> None:
         super().build()
         self.without_actor = self.replay_graph(partial(self.step, moves_actor=False))
-
-    def make_reward_range(self, most: float) -> ReturnScale:
-        return ReturnScale(self.all_copies)
-
-    def learn(self, batch: Batch) -> Tensors:
-        if isinstance(self.reward_range, ReturnScale):
-            self.reward_range.follow(batch, self.gamma, self.first_copy)
-        return super().learn(batch)
 
     def next_update(self) -> Graph:
         is_due = (self.updates_done + 1) % self.actor_every_updates == 0

@@ -18,7 +18,8 @@ from manyhead.pieces.measures import Measure
 from manyhead.pieces.policy import Policy
 
 Advantage = Literal["influence", "published"]
-MOST_ROWS = 65_536  # estimated at once, which bounds the memory for [rows, atoms] tables
+ESTIMATED_ROWS = 8192  # at once on a CPU, so that their activations stay in its cache
+MOST_ROWS = 65_536  # at once anywhere, which bounds the memory for [rows, atoms] tables
 MOST_ATOMS = 2**21  # in one part of a loss; larger tables take fresh pages from the system
 
 
@@ -57,7 +58,7 @@ class Estimator(nn.Module):
         if not self.critic.reader.memory_size:  # an extension may have added copies
             memory = memory.new_zeros(copies, 0)
         batch = replace(batch, reward=batch.reward / self.scaler.scale)
-        width = max(1, MOST_ROWS // steps)
+        width = max(1, (ESTIMATED_ROWS if batch.reward.is_cpu else MOST_ROWS) // steps)
         if width >= copies:
             return self._estimate(batch, memory, policy)
         columns: Tensors = {}

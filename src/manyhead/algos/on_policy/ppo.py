@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
+from manyhead.algos.on_policy.parts import mean_of, part_count
 from manyhead.algos.on_policy.rollout import Rollout, sequence_length
 from manyhead.algos.task import Workload
 from manyhead.batch import Tensors, map_values
@@ -43,6 +44,7 @@ class PPO(A2C):
             )
         if self.bounds_coeff:
             require_bounds(self.spec, "algo.bounds_coeff")
+        self.part = self.graph(self.slope)
         self.rate_factor = nn.Buffer(torch.ones(()))
         self.penalty_factor = nn.Buffer(torch.ones(()))
 
@@ -59,9 +61,15 @@ class PPO(A2C):
             rollout.data.update(
                 map_values(lambda rows: rows.unflatten(0, shape).contiguous(), noted)
             )
+        # Uncompiled, the calls would cost more than the cache saves.
+        may_cut = self.part.compiled and self.device.type == "cpu" and type(self).step is PPO.step
+        parts = part_count(self, rollout.count // self.batch_count, shape[0]) if may_cut else 1
         with self.updating():
             for index in rollout.minibatches(self.epochs, self.batch_count):
-                (metrics,) = self.update(rollout.view, rollout.data, index)
+                if parts == 1:
+                    (metrics,) = self.update(rollout.view, rollout.data, index)
+                else:
+                    metrics = self.step_in_parts(rollout.view, rollout.data, index, parts)
         if self.schedule == "adaptive" or self.kl_penalty:
             with torch.no_grad():
                 new = self.policy.distribution(view, data.get(MEMORY), data["first"])
@@ -71,6 +79,24 @@ class PPO(A2C):
         return metrics
 
     def step(self, view: Tensors, data: Tensors, index: Tensor) -> tuple[Tensors]:  # type: ignore[override]
+        loss, means = self.objective(view, data, index)
+        self.adapt_rate(means["kl"])
+        self.optimizer.minimize(loss)
+        return (means,)
+
+    def slope(self, view: Tensors, data: Tensors, index: Tensor) -> tuple[Tensors]:
+        loss, means = self.objective(view, data, index)
+        return (means | {"gradient": self.optimizer.gradient(loss)},)
+
+    def step_in_parts(self, view: Tensors, data: Tensors, index: Tensor, count: int) -> Tensors:
+        """The same step as `step`, since every term of the loss is a mean over rows."""
+        means = mean_of(self.part(view, data, part)[0] for part in index.chunk(count))
+        self.adapt_rate(means["kl"])
+        self.optimizer.descend(self.optimizer.all_reduce(means.pop("gradient")))
+        return means
+
+    def objective(self, view: Tensors, data: Tensors, index: Tensor) -> tuple[Tensor, Tensors]:
+        """The loss of the sequences at `index`, and the means to log."""
         view, data = Rollout(view, data).rows(index)
         distribution = self.policy.distribution(view, data.get(MEMORY), data["first"])
         ratio = (distribution.log_prob(data[SAMPLE]) - data["log_prob"]).clamp(max=20).exp()
@@ -91,9 +117,7 @@ class PPO(A2C):
             loss = loss + self.kl_penalty * self.penalty_factor * means["kl"]  # eq. 8
         if self.bounds_coeff and self.spec.continuous_size:
             loss = loss + self.bounds_coeff * (overshoot(distribution) * data["weight"]).mean()
-        self.adapt_rate(means["kl"].detach())
-        self.optimizer.minimize(loss)
-        return (map_values(lambda mean: mean.detach(), means),)
+        return loss, map_values(Tensor.detach, means)
 
     def value_loss(self, view: Tensors, data: Tensors) -> Tensor:
         loss, value = self.estimator.loss(view, data)

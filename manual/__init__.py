@@ -1,0 +1,1 @@
+"""The generated parts of the manual's site: `make docs`."""
