@@ -24,7 +24,7 @@ docs: setup
 
 # ONLY=ppo reruns the proofs whose names match; finished runs are kept.
 # Without ONLY, it also runs the slow tests.
-results: setup
+results: .venv/envpool.stamp
 	$(BIN)/python -m proofs "$(ONLY)"
 	test -n "$(ONLY)" || $(BIN)/python -m pytest -q -n 2 -m slow
 
@@ -48,4 +48,8 @@ bench: setup .venv-peers/stamp
 
 .venv/extras.stamp: .venv/core.stamp
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[$(EXTRAS)]'
+	touch $@
+
+.venv/envpool.stamp: .venv/extras.stamp
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[envpool]'
 	touch $@

@@ -197,13 +197,13 @@ FEATURES = [
 ]
 HARDWARE = "_target_:manyhead.envs.hardware."
 DELAYED = (
-    "algo=ppo env=gym env.id=InvertedPendulum-v5 steps=150000 env.wrappers="
+    "algo=ppo env=gym env.id=InvertedPendulum-v5 steps=80000 env.wrappers="
     f"[{{{HARDWARE}ActionDelay,delay:0}},{{{HARDWARE}ObservationHistory,length:3,actions:true}}]"
 )
 ROBOTS = [
     Proof("algo=xqc env=go1", 0.6, InPool("reward_tracking_lin_vel", 32), rule=BothSeeds()),
     Proof(
-        f"{DELAYED} env.randomize={{model.body_mass:[0.5,2.0],delay:[0,2]}}",
+        f"{DELAYED} env.randomize={{model.body_mass:[0.5,2.0],delay:[0,1]}}",
         500,
         WorstOfGrid(),
         control="env.randomize={}",

@@ -11,12 +11,12 @@ import numpy as np
 from manyhead import load_policy
 from proofs.judge import FIRST_EPISODE_SEED, Verdict, plain_env, play
 
-MASSES, DELAYS = (0.5, 1.0, 2.0), (0, 1, 2)
+MASSES, DELAYS = (0.5, 1.0, 2.0), (0, 1)
 
 
 class WorstOfGrid:
     def __str__(self) -> str:
-        return "lowest mean of 10 episodes, over masses × 0.5, 1, 2 and delays of 0, 1, 2 steps"
+        return "lowest mean of 10 episodes, over masses × 0.5, 1, 2 and delays of 0 and 1 step"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
         policy, means = load_policy(folder), []

@@ -194,7 +194,8 @@ def test_cuda_graphs_agree_with_eager_resume_and_deploy(tmp_path, overrides):
     assert load_policy(tmp_path / "whole").policy.risk.is_cpu
 
 
-def test_envpool_trains_and_evaluates(tmp_path):
-    pytest.importorskip("envpool")
-    results = [run(tmp_path / name, "algo=ppo env=cartpole env.backend=envpool") for name in "ab"]
+@pytest.mark.slow  # `make results` installs envpool, which takes 750 MB
+def test_envpool_gives_the_same_run_with_any_number_of_threads(tmp_path):
+    pool = "algo=ppo env=cartpole env.backend=envpool"
+    results = [run(tmp_path / name, pool, f"env.workers={name}") for name in "12"]
     assert results[0]["returns"] == results[1]["returns"] and min(results[0]["returns"]) >= 8
