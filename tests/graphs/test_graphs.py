@@ -39,7 +39,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 )
 def test_compiled_and_eager_updates_agree(overrides):
     eager, compiled = (iterate(build(overrides, f"compile={flag}"), 4) for flag in (False, True))
-    assert all(graph._kernel is not None for graph in compiled.graphs)
+    assert compiled.update._kernel and compiled.collector.graphs[0]._kernel
     fresh = dict(build(overrides).named_parameters())
     for name, weight in eager.named_parameters():
         assert not torch.equal(weight, fresh[name]), name
@@ -52,6 +52,7 @@ def test_compiled_and_eager_updates_agree(overrides):
     "overrides",
     [
         *(f"algo={algo} {env_for(algo)} {in_process(algo)}" for algo in options("algo")),
+        "algo=ppo env.count=256 algo.steps_per_env=16 algo.batch_count=1 algo.epochs=1",  # in parts
         f"algo=sac {toy('Toll')} bonus=rnd constraint=lagrangian constraint.limit=1 measure=episode_cvar",
         f"algo=sac {robot('Windy')} symmetry=mirror symmetry.mirror=toy_robots:mirror symmetry.coeff=1",
     ],
