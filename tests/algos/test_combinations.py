@@ -65,7 +65,14 @@ def alone(algo):
     return "collector.workers=1" if algo == "ddppo" else ""
 
 
-@pytest.mark.parametrize("algo", options("algo"))
+# Pieces are shared, so `make test` tries them in one algorithm of each family.
+QUICK = ("ppo", "dqn", "sac", "td3", "impala", "es", "cql", "qmix", "alpha_zero", "maml")
+
+
+@pytest.mark.parametrize(
+    "algo",
+    [pytest.param(algo, marks=[pytest.mark.slow] * (algo not in QUICK)) for algo in options("algo")],
+)
 def test_every_piece_trains_or_is_refused_with_the_reason(algo, subtests):
     entry, (default, _) = TABLE["algo"][algo], config_of(f"algo={algo}")
     for group, name in CHOICES:

@@ -26,6 +26,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_ray_survives_a_kill_and_gives_the_inline_results_bit_for_bit(tmp_path):
     plan = "algo=impala env=cartpole collector.order=fixed steps=60000 checkpoint.every=5000 eval.every=0 eval.episodes=2"
     run(tmp_path / "inline", plan, "collector=inline", tiny=False)
@@ -124,6 +125,7 @@ def test_repeated_failure_ends_the_run_with_a_checkpoint(cluster, tmp_path):
     assert json.loads((tmp_path / "result.json").read_text())["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_training_on_two_nodes_survives_the_loss_of_one(cluster, caplog):
     node = cluster.add_node(num_cpus=3, **cluster.options)
     with closing(build(*on(cluster, "env=cartpole"))) as algorithm:
@@ -141,6 +143,7 @@ def test_training_on_two_nodes_survives_the_loss_of_one(cluster, caplog):
         "submitit_local hydra.launcher.timeout_min=5",
     ],
 )
+@pytest.mark.slow
 def test_a_search_runs_through_other_launchers(tmp_path, launcher):
     plan = "-m algo=a2c search=custom search.trials=1 algo.gamma=0.9,0.99 steps=256 hydra.sweep.dir=sweep"
     code, output = command(

@@ -126,7 +126,7 @@ def test_the_printed_command_trains(tmp_path, capsys, agent, more):
         ("", "holds no settings"),
         ("a: 1", "none of Border's"),
     ],
-    ids=["older", "taus", "rate", "broken", "empty"],
+    ids=["older", "taus", "rate", "broken", "empty", "foreign"],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, capsys, text, message):
     with pytest.raises(SystemExit, match=message):

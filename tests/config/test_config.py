@@ -84,6 +84,7 @@ PRESETS = [
     path.relative_to(CONF / "tuned")
     for algo in options("algo")
     for path in sorted((CONF / "tuned" / algo).glob("*.yaml"))
+    if path.stem not in NEED_A_SOURCE
 ]
 
 

@@ -107,6 +107,7 @@ def test_failed_trials_are_recorded_with_their_reason_and_the_study_goes_on(tmp_
             assert trial.state == TrialState.COMPLETE and trial.user_attrs["scores"] == [5, 5]
 
 
+@pytest.mark.slow
 def test_a_killed_parallel_sweep_finishes_without_repeating_or_overwriting(tmp_path):
     plan = "search.trials=6 search.prune=false hydra.sweeper.sampler.seed=0 hydra/launcher=joblib"
     arguments = ["train", "-m", *split([QUICK, RATES, plan]), "hydra.sweep.dir=my sweep"]
