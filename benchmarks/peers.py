@@ -89,7 +89,9 @@ def rltools(workload: Workload, device: str) -> Stretch:
         sizes[f"{network}_BATCH_SIZE"] = workload.batch_size
         sizes[f"{network}_HIDDEN_DIM"] = workload.hidden[0]
         sizes[f"{network}_NUM_LAYERS"] = len(workload.hidden) + 1
-    state = SAC(make, enable_evaluation=False, STEP_LIMIT=100_000, **sizes).State(0)
+    name = f"threads_{torch.get_num_threads()}"  # each process compiles into a folder of its own
+    sac = SAC(make, enable_evaluation=False, interface_name=name, STEP_LIMIT=100_000, **sizes)
+    state = sac.State(0)
     return lambda: [state.step() for _ in range(workload.timed_steps)]
 
 

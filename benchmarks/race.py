@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 THREADS = sorted({1, min(4, os.cpu_count() or 1)})
 ROUNDS = 3
+LEAST_SECONDS = 2.5  # of one contestant in one round
 ITERATIONS = 75  # of `tensor_learning`
 
 
@@ -40,8 +41,12 @@ class Contestant:
         raise RuntimeError(f"{self.process.args!r} ended early.")
 
     def speed(self) -> float:
-        print(file=self.process.stdin, flush=True)
-        return self.steps / self.seconds()
+        """Over several seconds, because a process that has been idle starts slowly."""
+        times: list[float] = []
+        while sum(times) < LEAST_SECONDS:
+            print(file=self.process.stdin, flush=True)
+            times.append(self.seconds())
+        return self.steps * len(times) / sum(times)
 
 
 def medians(contestants: Sequence[Contestant]) -> list[float]:
