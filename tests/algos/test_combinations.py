@@ -71,7 +71,10 @@ QUICK = ("ppo", "dqn", "sac", "td3", "impala", "es", "cql", "qmix", "alpha_zero"
 
 @pytest.mark.parametrize(
     "algo",
-    [pytest.param(algo, marks=[pytest.mark.slow] * (algo not in QUICK)) for algo in options("algo")],
+    [
+        pytest.param(algo, marks=[pytest.mark.slow] * (algo not in QUICK))
+        for algo in options("algo")
+    ],
 )
 def test_every_piece_trains_or_is_refused_with_the_reason(algo, subtests):
     entry, (default, _) = TABLE["algo"][algo], config_of(f"algo={algo}")
