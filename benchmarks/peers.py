@@ -50,7 +50,8 @@ class Filters(torch.nn.Sequential):
 def like_sb3(package: str, workload: Workload, device: str) -> Stretch:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    algo, policy, make = workload.algo, "MlpPolicy", partial(gym.make, workload.env)
+    algo, policy = workload.algo, "MlpPolicy"
+    make: Callable[[], gym.Env] = partial(gym.make, workload.env)
     shape: dict[str, Any] = {"net_arch": list(workload.hidden)}
     options: dict[str, Any] = {"n_steps": workload.steps_per_env, "n_epochs": workload.updates}
     if algo != "PPO":
@@ -62,7 +63,7 @@ def like_sb3(package: str, workload: Workload, device: str) -> Stretch:
     if workload.memory:
         algo, policy, shape["lstm_hidden_size"] = "RecurrentPPO", "MlpLstmPolicy", workload.memory
     if workload.env == BREAKOUT:
-        make = partial(Breakout)
+        make = Breakout
         shape |= {"features_extractor_class": Filters, "normalize_images": False}
     model = getattr(import_module(package), algo)(
         policy,

@@ -95,7 +95,8 @@ def env_sections() -> Iterator[Section]:
 
 
 def _env_values(name: str) -> Config:
-    content, values = read_yaml(CONF / "env" / f"{name}.yaml"), {}
+    content = read_yaml(CONF / "env" / f"{name}.yaml")
+    values: Config = {}
     for parent in content.get("defaults", []):
         values |= _env_values(parent) if parent in options("env") else {}
     return values | content.get("env", {})

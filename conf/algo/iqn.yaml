@@ -3,4 +3,4 @@
 defaults: [qrdqn, _self_, {override /critic: implicit}]
 critic: {hidden: [128, 128]}
 # It takes about a thousand updates before the output depends on τ, so iqn makes more of them.
-algo: {name: iqn, updates: 8, n_step: 5, target_every_updates: 200}
+algo: {name: iqn, updates: 8, target_every_updates: 200}
