@@ -9,7 +9,7 @@ import tempfile
 import time
 from typing import Any
 
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import RLTOOLS, WORKLOADS, Workload
 
 REPLY = "seconds:"
 BUDGET = 100_000_000  # so long that the run is in its steady state, and never ends
@@ -21,10 +21,10 @@ class Stopwatch:
 
     def lap(self, *_: Any) -> None:
         """Report the stretch just run, and wait to be asked for the next."""
-        from benchmarks.tensor_pendulum import TensorPendulum  # torch must load after the affinity
-
         seconds = time.perf_counter() - self.started
-        print(f"\n{REPLY}", seconds, TensorPendulum.latest_return, flush=True)
+        tensors = sys.modules.get("benchmarks.tensor_pendulum")  # importing it would load torch
+        latest_return = tensors.TensorPendulum.latest_return if tensors else "nan"
+        print(f"\n{REPLY}", seconds, latest_return, flush=True)
         if not sys.stdin.readline():
             sys.exit()
         self.started = time.perf_counter()
@@ -40,13 +40,19 @@ def run_ours(workload: Workload, threads: int, more: list[str]) -> None:
 
 
 def run_peer(library: str, workload: Workload, threads: int, device: str) -> None:
-    import torch
+    if library == RLTOOLS:
+        from benchmarks.peer_rltools import rltools
 
-    from benchmarks.peers import PEERS
+        stretch = rltools(workload, threads)
+    else:
+        import torch
 
-    torch.set_num_threads(threads)
-    torch.manual_seed(0)
-    stretch, stopwatch = PEERS[library](workload, device), Stopwatch()
+        from benchmarks.peers import PEERS
+
+        torch.set_num_threads(threads)
+        torch.manual_seed(0)
+        stretch = PEERS[library](workload, device)
+    stopwatch = Stopwatch()
     while True:
         stretch()
         stopwatch.lap()

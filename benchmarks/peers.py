@@ -77,25 +77,6 @@ def like_sb3(package: str, workload: Workload, device: str) -> Stretch:
     return partial(model.learn, workload.timed_steps, reset_num_timesteps=False)
 
 
-def rltools(workload: Workload, device: str) -> Stretch:
-    from rltools import SAC
-
-    def make() -> gym.Env:
-        env = gym.wrappers.RescaleAction(gym.make(workload.env), np.float32(-1), np.float32(1))
-        env.reset(seed=0)
-        return env
-
-    sizes = {}
-    for network in ("ACTOR", "CRITIC"):
-        sizes[f"{network}_BATCH_SIZE"] = workload.batch_size
-        sizes[f"{network}_HIDDEN_DIM"] = workload.hidden[0]
-        sizes[f"{network}_NUM_LAYERS"] = len(workload.hidden) + 1
-    name = f"threads_{torch.get_num_threads()}"  # each process compiles into a folder of its own
-    sac = SAC(make, enable_evaluation=False, interface_name=name, STEP_LIMIT=100_000, **sizes)
-    state = sac.State(0)
-    return lambda: [state.step() for _ in range(workload.timed_steps)]
-
-
 def rejax(workload: Workload, device: str) -> Stretch:
     import jax
     from rejax import PPO
@@ -155,7 +136,6 @@ PEERS: dict[str, Callable[[Workload, str], Stretch]] = {
     workloads.SB3: partial(like_sb3, "stable_baselines3"),
     workloads.SBX: partial(like_sb3, "sbx"),
     workloads.CONTRIB: partial(like_sb3, "sb3_contrib"),
-    workloads.RLTOOLS: rltools,
     workloads.REJAX: rejax,
     workloads.RSL_RL: rsl_rl,
 }
