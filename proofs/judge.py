@@ -121,11 +121,10 @@ class Lead:
 
     control: str
     judge: Judge = Return()
-    control_judge: Judge | None = None  # by default the same
 
     def __str__(self) -> str:
-        return f"{self.judge}, less {self.control_judge or 'that'} of `{self.control}`"
+        return f"{self.judge}, less that of `{self.control}`"
 
     def __call__(self, folder: Path, seed: int) -> Verdict:
-        theirs = (self.control_judge or self.judge)(trained(self.control, seed), seed)
+        theirs = self.judge(trained(self.control, seed), seed)
         return Verdict(self.judge(folder, seed).score - theirs.score)

@@ -65,7 +65,7 @@ def alone(algo):
     return "collector.workers=1" if algo == "ddppo" else ""
 
 
-# Pieces are shared, so `make test` tries them in one algorithm of each family.
+# Pieces are shared, so `make test` tries them in these algorithms, and `make results` in the rest.
 QUICK = ("ppo", "dqn", "sac", "td3", "impala", "es", "cql", "qmix", "alpha_zero", "maml")
 
 

@@ -163,7 +163,8 @@ def test_minibatches_of_one_and_constant_advantages_stay_finite():
 def test_estimating_in_parts_changes_nothing(monkeypatch):
     results = []
     for most in (10**6, 12):
-        monkeypatch.setattr("manyhead.algos.on_policy.estimator.MOST_ROWS", most)
+        for limit in ("ESTIMATED_ROWS", "MOST_ROWS"):
+            monkeypatch.setattr(f"manyhead.algos.on_policy.estimator.{limit}", most)
         results.append(iterate(build("algo=ppo net=lstm env.count=3"), 2).policy.state_dict())
     assert_close(*results)
 
