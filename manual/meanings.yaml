@@ -10,7 +10,7 @@ critic_warmup: The steps for which the actor of `start_from` is frozen. `auto` w
 clip_actions: Whether logged actions outside the action space are clipped. Otherwise they are refused.
 compiled_for: The run sets this to the device for which `compile=auto` decided.
 eval.every: The environment steps between evaluations. 0 is only at the end, and `auto` is a tenth of the run.
-eval.episodes: The episodes in an evaluation. `auto` is 20, or under a risk measure enough for 20 in its tail. 0 turns evaluation off.
+eval.episodes: The episodes in an evaluation. `auto` is 20, or from 5 to 20 if the time limit is over 500 steps. Under a risk measure it is enough for 20 in the tail. 0 turns evaluation off.
 eval.count: The copies that evaluate. `auto` follows `env.count`.
 eval.max_steps: An evaluation episode is cut off after this many steps, and the run says so.
 eval.deterministic: Whether evaluation takes the best action, without exploration.

@@ -103,6 +103,23 @@ def test_evaluation_has_twenty_episodes_in_the_tail(tmp_path, measure, episodes)
     assert ("score_error" in result) == (measure == CAUTIOUS)
 
 
+@pytest.mark.parametrize(
+    ("limit", "more", "episodes"),
+    [
+        (500, "", 20),
+        (1000, "", 10),
+        (1000, "env.workers=1", 10),
+        (5000, "", 5),
+        (1000, "measure=cvar measure.level=0.5", 40),
+    ],
+)
+def test_a_mean_is_evaluated_on_fewer_episodes_if_they_are_long(tmp_path, limit, more, episodes):
+    env = f"env=gym env.id=CartPole-v1 env.kwargs.max_episode_steps={limit}"
+    result = run(tmp_path, "algo=dppo eval.episodes=auto", env, more)
+    assert len(result["returns"]) == RunFolder(tmp_path).read_config()["eval"]["episodes"]
+    assert len(result["returns"]) == episodes
+
+
 def test_the_error_of_a_score_matches_its_spread_over_repeats():
     measure, generator = ConditionalValueAtRisk(level=0.1), np.random.default_rng(0)
     repeats = [score_of(measure, generator.normal(size=200).tolist()) for _ in range(60)]

@@ -14,6 +14,19 @@ from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.run.tails import episodes_for
 
+# Twenty long episodes, ten times in a run, can take more steps than its training does.
+STEPS_AN_EVALUATION, FEWEST_EPISODES = 10_000, 5
+
+
+def _enough_episodes(algorithm: Algorithm) -> int:
+    """Enough to see the thinnest tail. A mean makes do with fewer if episodes are long."""
+    measure, limit = algorithm.pieces.measure.for_scores, algorithm.env.backend.episode_limit
+    tails = [getattr(each, "tail", 1) for each in algorithm.extensions.values()]
+    tail = min([measure.tail(measure.parameter), *tails])
+    if tail < 1 or not limit:
+        return episodes_for(tail)
+    return min(episodes_for(tail), max(int(STEPS_AN_EVALUATION / limit), FEWEST_EPISODES))
+
 
 class Judge:
     """Writes what `eval.episodes=auto` comes to into `config`. `stack` closes its environment."""
@@ -28,11 +41,7 @@ class Judge:
     ) -> None:
         plan, self.algorithm, self.settings = settings.eval, algorithm, settings
         if plan.episodes == "auto":
-            measure = algorithm.pieces.measure.for_scores
-            tails = [getattr(each, "tail", 1) for each in algorithm.extensions.values()]
-            config["eval"]["episodes"] = episodes_for(
-                min([measure.tail(measure.parameter), *tails])
-            )
+            config["eval"]["episodes"] = _enough_episodes(algorithm)
         self.episodes, self.evaluator = config["eval"]["episodes"], build_evaluator(config)
         is_another = bool(plan.kwargs) or plan.wrappers is not None
         self.maker = build_env_maker(for_evaluation(config)) if is_another else maker

@@ -39,6 +39,7 @@ class Backend(ABC):
     observation_space: spaces.Space  # of one copy
     action_space: spaces.Space
     fps: float = 30
+    episode_limit: int | None = None  # the most steps in an episode, where that is known
 
     @abstractmethod
     def reset(self, seed: int) -> Arrays: ...

@@ -52,7 +52,7 @@ class SubprocessBackend(Backend):
             theirs.close()
             self.pipes.append(ours)
             self.processes.append(process)
-        self.observation_space, self.action_space = self._replies(
+        self.observation_space, self.action_space, self.episode_limit = self._replies(
             len(self.pipes), START_SECONDS + timeout
         )[0]
 
@@ -157,7 +157,7 @@ def _serve(pipe: Connection, pickled_make: bytes, shard: slice) -> None:
     live_as_long_as_parent()
     try:
         copies = _Served(cloudpickle.loads(pickled_make), shard.stop - shard.start, shard.start)
-        pipe.send((copies.observation_space, copies.action_space))
+        pipe.send((copies.observation_space, copies.action_space, copies.episode_limit))
         while True:
             try:
                 method, arguments = pipe.recv()

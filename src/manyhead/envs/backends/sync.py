@@ -43,6 +43,7 @@ class SyncBackend(Backend):
         self.spec = Spec.of(self.observation_space, self.action_space)
         self.all_valid = np.ones(count, bool)
         self.fps = self.envs[0].metadata.get("render_fps", self.fps)
+        self.episode_limit = self.offered("_max_episode_steps")  # of Gymnasium's TimeLimit
         # As in `sample()`, only a Discrete value is a scalar and not an array.
         self.action_kinds = [(f, bool(f.shape) or f.kind == "box") for f in self.spec.actions]
         self.signals: Sequence[str] = ()
