@@ -13,6 +13,7 @@ from benchmarks.tensor_pendulum import TensorPendulum
 from benchmarks.workloads import Workload
 from manyhead.algos.algorithm import Algorithm
 from manyhead.config.compose import compose
+from manyhead.graphs.rewrites import ONEDNN_LINEAR
 from manyhead.run.training import Run
 from manyhead.storage.folder import RunFolder
 
@@ -44,11 +45,11 @@ def seconds_a_batched_step(algorithm: Any) -> float:
 
 
 def best_flops(threads: int) -> float:
+    """Of the faster of torch's two matrix libraries."""
     torch.set_num_threads(threads)
     a, b, out = torch.randn(3, 256, 256)
-    return (
-        50 * 2 * 256**3 / min(timeit.repeat(lambda: torch.mm(a, b, out=out), number=50, repeat=9))
-    )
+    products = partial(torch.mm, a, b, out=out), partial(ONEDNN_LINEAR, a, b, None, "none", [], "")
+    return 50 * 2 * 256**3 / min(min(timeit.repeat(p, number=50, repeat=9)) for p in products)
 
 
 def floor_speed(workload: Workload, threads: int) -> float:

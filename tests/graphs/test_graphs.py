@@ -97,6 +97,24 @@ def test_bfloat16_rounds_large_products_in_updates_and_never_in_acting():
 
 
 @needs_compiler
+def test_large_products_through_onednn_give_the_same_gradients(monkeypatch):
+    monkeypatch.setattr("manyhead.graphs.rewrites.prefers_onednn", lambda: True)
+    layer, x = torch.nn.Linear(128, 96), torch.randn(256, 128)
+
+    def slopes(x):
+        x = x.detach().requires_grad_()
+        return torch.autograd.grad(layer(x).square().mean(), [x, *layer.parameters()])
+
+    graph = Graph(slopes, layer)
+    graph.compiled = True
+    graph(x)
+    with torch.profiler.profile() as profile:
+        compiled = graph(x)
+    assert not graph.fell_back and any("linear_pointwise" in e.name for e in profile.events())
+    torch.testing.assert_close(compiled, list(slopes(x)))
+
+
+@needs_compiler
 def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
     overrides = "algo=sac compile=true checkpoint.every=72"
     run(tmp_path / "whole", overrides)

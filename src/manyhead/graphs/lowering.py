@@ -4,11 +4,12 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor
 
-from manyhead.graphs.rewrites import rewrites
+from manyhead.graphs.rewrites import ONEDNN_LINEAR, rewrites
 
 Kernel = Callable[[list[Tensor]], list[Tensor]]
 
@@ -40,6 +41,7 @@ def compile_cpu(
 ) -> Kernel:
     """One C++ function, through Inductor."""
     from torch._inductor.compile_fx import compile_fx, compile_fx_inner
+    from torch._inductor.lowering import fallback_handler, lowerings
     from torch.fx.experimental.proxy_tensor import make_fx
 
     def traceable(*tensors: Tensor) -> list[Tensor]:
@@ -64,7 +66,9 @@ def compile_cpu(
             node.meta.clear()  # each has a fake mode of its own, which Inductor refuses
         traced.graph.set_codegen(torch.fx.graph.CodeGen())
         traced.recompile()
-        with torch.no_grad():
+        # Inductor's own form of this product takes only constant weights.
+        plain_call = {ONEDNN_LINEAR: fallback_handler(ONEDNN_LINEAR, add_to_fallback_set=False)}
+        with torch.no_grad(), patch.dict(lowerings, plain_call):
             compile_fx(traced, [*used, *examples], keep, OPTIONS)
     # No input or output aliases another, so the wrappers around the kernel would only cost time.
     call = compiled[0].current_callable

@@ -10,6 +10,8 @@ from torch import Tensor
 MOST_FUSED_PRODUCTS = 70_000  # below this, a plain loop beats the call into a matrix library
 MOST_FUSED_OUTPUTS = 4
 LEAST_BFLOAT16_PRODUCTS = 2**21  # below this, converting costs what bfloat16 saves
+LEAST_ONEDNN_PRODUCTS = 2**21  # below this, calling oneDNN costs what it saves
+ONEDNN_LINEAR = torch.ops.mkldnn._linear_pointwise.default
 
 
 def has_bfloat16() -> bool:
@@ -17,15 +19,23 @@ def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def prefers_onednn() -> bool:
+    """torch's default library, MKL, uses AVX-512 only on Intel's processors. oneDNN does on all.
+
+    This follows the processor and not a timing, so that a resumed run rounds in the same way.
+    """
+    is_amd = "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+    return is_amd and torch.cpu._is_avx512_supported()
+
+
 def _product(use_bfloat16: bool, rows: Tensor, weights: Tensor) -> Any:
-    is_large = rows.numel() * weights.shape[1] >= LEAST_BFLOAT16_PRODUCTS
-    if (
-        use_bfloat16
-        and is_large
-        and rows.dtype == torch.float32
-        and min(*rows.shape, *weights.shape) >= 64
-    ):
+    if rows.dtype != torch.float32:
+        return NotImplemented
+    products, is_wide = rows.numel() * weights.shape[1], min(*rows.shape, *weights.shape) >= 64
+    if use_bfloat16 and is_wide and products >= LEAST_BFLOAT16_PRODUCTS:
         return torch.mm(rows.bfloat16(), weights.bfloat16()).float()
+    if products >= LEAST_ONEDNN_PRODUCTS and prefers_onednn():
+        return ONEDNN_LINEAR(rows, weights.t(), None, "none", [], "")
     return NotImplemented
 
 
