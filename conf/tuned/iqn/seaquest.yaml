@@ -4,6 +4,7 @@ steps: 50_000_000
 env: {count: 1}
 critic:
   hidden: [512]
+  dueling: false
   feature_layers: 0
   loss: huber
   quantile_count: 64
@@ -19,6 +20,7 @@ algo:
   learning_rate: 1.0e-5
   schedule: fixed
   gradient_clip: null
+  double_q: false
   n_step: 1
   reward_scale: 1.0
   warmup: 2500
