@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := mujoco,box2d,atari,minatar,offline,teams,games,chess,ray,launchers,video,export,tensorboard,dashboard,dev
 
-.PHONY: train test setup lint docs results results-check bench
+.PHONY: train test setup lint docs results results-check results-sb3 bench
 
 train: .venv/core.stamp
 	$(BIN)/python train.py algo=dppo env=pendulum
@@ -31,6 +31,10 @@ results: .venv/envpool.stamp
 # Lists the rows of docs/results.md that are stale or missing, and trains nothing.
 results-check: setup
 	$(BIN)/python -m proofs --check "$(ONLY)"
+
+# Stable-Baselines3's defaults, for the table of our defaults. It takes about an hour.
+results-sb3: .venv-peers/stamp
+	.venv-peers/bin/python -m proofs.sb3_defaults "$(ONLY)"
 
 # ONLY=peers reruns one table. The peers get an environment of their own.
 bench: setup .venv-peers/stamp

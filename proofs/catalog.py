@@ -8,6 +8,7 @@ from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenV
 from proofs.robots import InPool, WorstOfGrid
 from proofs.rules import BothSeeds, MedianSeed, NearlyEverySeed
 from proofs.teams import TeamReturn, knowing_the_goal, spread_out
+from proofs.untuned import UNTUNED, untuned
 
 
 def _risky(env: str) -> list[Proof]:
@@ -49,20 +50,8 @@ MAIN_JOB = [
     for algo in ("dppo", "ppo")
 ]
 DEFAULTS = [
-    Proof(f"algo={algo} env=gym env.id={env} steps={steps}", bar, rule=MedianSeed())
-    for algos, env, bar, steps in (
-        ("ppo dppo", "Pendulum-v1", -200, 300_000),
-        ("ppo dppo", "Acrobot-v1", -90, 200_000),
-        ("ppo dppo", "LunarLander-v3", 200, 500_000),
-        ("ppo dppo", "BipedalWalker-v3", 230, 1_000_000),
-        ("ppo dppo", "Hopper-v5", 2200, 1_000_000),
-        ("ppo dppo", "HalfCheetah-v5", 4500, 1_000_000),
-        ("sac tqc", "Pendulum-v1", -200, 15_000),
-        ("sac tqc", "Hopper-v5", 1000, 100_000),
-        ("sac tqc", "HalfCheetah-v5", 5000, 100_000),
-        ("dqn iqn", "Acrobot-v1", -90, 100_000),
-        ("dqn iqn", "LunarLander-v3", 150, 200_000),
-    )
+    Proof(untuned(algo, env, steps), bar, rule=MedianSeed())
+    for algos, env, bar, steps in UNTUNED
     for algo in algos.split()
 ]
 ALGORITHMS = [

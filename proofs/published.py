@@ -1,6 +1,10 @@
 """Others' returns for the same algorithm and task. docs/results.md names the sources."""
 
+from proofs.rules import number
+from proofs.sb3_defaults import stored_scores
+
 PUBLISHED = {
+    **{run: f"SB3 {number(score)}" for run, score in stored_scores().items()},
     **{f"algo={algo} env=cartpole": "Zoo 500" for algo in ("ppo", "a2c", "dqn", "qrdqn")},
     "algo=ars env=cartpole collector=ray": "Zoo 500",
     "algo=ppo env=pendulum exploration=gsde": "Zoo -172",
