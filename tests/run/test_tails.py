@@ -59,6 +59,16 @@ def test_the_default_loss_keeps_a_loss_that_is_too_rare_for_any_quantile_in_the_
     assert fitted_atoms("", outcomes).mean() < 0.7
 
 
+@pytest.mark.parametrize(("measure", "least", "most"), [("", 0.1, 0.4), (CAUTIOUS, -0.1, 0.1)])
+def test_drawn_quantiles_are_pulled_inwards_unless_a_measure_reads_them(measure, least, most):
+    """Without the pull, the tails of `iqn` grow without end on LunarLander."""
+    critic = build("algo=iqn env=cartpole", measure).critic
+    spread, taus = torch.ones((), requires_grad=True), torch.rand(400_000, 8).clamp(min=1e-7)
+    atoms, target = spread * torch.special.ndtri(taus), Returns(torch.randn_like(taus))
+    (slope,) = torch.autograd.grad(critic.distance(atoms, taus, target).mean(), spread)
+    assert least < slope < most
+
+
 @pytest.mark.parametrize(
     ("measure", "tail"),
     [

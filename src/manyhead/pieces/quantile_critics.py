@@ -60,8 +60,11 @@ class QuantileCritic(Critic):
         drawn = self.taus == "uniform"
         match self.kind:
             case "l1_mse":
-                weight = TAIL_SHAPE_WEIGHT if self.reads_tails else SHAPE_WEIGHT
-                return quantile_l1_mse(atoms, taus, target, weight, drawn)
+                if self.reads_tails:
+                    return quantile_l1_mse(atoms, taus, target, TAIL_SHAPE_WEIGHT, drawn)
+                # With drawn τ, this narrows the distribution a little and keeps its mean. Without
+                # that pull, the noise of the draws drives the tails further out at every backup.
+                return quantile_l1_mse(atoms, taus, target, SHAPE_WEIGHT)
             case "l1":
                 return quantile_l1(atoms, taus, target)
             case "huber":
