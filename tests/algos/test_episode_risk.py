@@ -27,6 +27,25 @@ def test_an_episodes_rewards_add_up_to_its_capped_return():
     assert ppo.gamma == 1
 
 
+def followed(returns):
+    """The policy's `Progress` after one batch of these returns, from a threshold of 0."""
+    ppo = build("algo=ppo env=betting", WHOLE)
+    progress, bands = ppo.policy.progress, torch.zeros_like(returns)
+    progress.spread.fill_(1)
+    ppo.extensions["episode_cvar"]._follow(progress, returns, bands, 250)
+    return progress
+
+
+@pytest.mark.parametrize(("count", "moved"), [(100, 2), (1000, 5), (10_000, 7)])
+def test_the_threshold_moves_further_on_more_episodes(count, moved):
+    assert followed(torch.full((count,), 10.0)).threshold.item() == pytest.approx(moved)
+
+
+def test_lucky_episodes_do_not_spread_the_aims_beyond_the_depth_of_the_tail():
+    returns = torch.tensor([0.0] * 10 + [40.0] * 60 + [200.0] * 30)
+    assert returns.std() > 70 and followed(returns).spread.item() == pytest.approx(40)
+
+
 @pytest.mark.parametrize("algo", ["dppo env=betting", "iqn env=betting", "r2d2 env=betting", "tqc"])
 def test_the_threshold_and_the_return_so_far_resume_exactly(tmp_path, algo):
     assert_resumes(tmp_path, f"algo={algo}", WHOLE)

@@ -9,7 +9,7 @@ from manyhead.envs.actions import has_bounds
 from manyhead.envs.spec import Spec
 
 log = logging.getLogger(__name__)
-TAIL_RATE = 1e-3
+TAIL_RATE, DISCRETE_TAIL_RATE = 1e-3, 3e-3
 TAIL_ROLLOUT, TAIL_ITERATIONS = 16_384, 60  # the steps wanted, and the fewest iterations
 SCALE_RETURNS = ("xqc",)  # the algorithms whose `auto` brings returns into the critic's range
 
@@ -37,8 +37,9 @@ def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
         steps = min(TAIL_ROLLOUT, config["steps"] // TAIL_ITERATIONS) // config["env"]["count"]
         if "gae_lambda" in algo and (steps := steps // 32 * 32) > algo["steps_per_env"]:
             yield "steps_per_env", steps, "each rollout must hold several of the worst episodes"
-            if "clip_ratio" in algo and algo["learning_rate"] < TAIL_RATE and steps >= 512:
-                yield "learning_rate", TAIL_RATE, "its minibatches are now larger and fewer"
+            rate = TAIL_RATE if spec.continuous_size else DISCRETE_TAIL_RATE
+            if "clip_ratio" in algo and algo["learning_rate"] < rate and steps >= 512:
+                yield "learning_rate", rate, "its minibatches are now larger and fewer"
     if (config.get("buffer") or {}).get("name") == "hindsight" and algo.get("n_step", 1) > 1:
         yield "n_step", 1, "later actions were taken for another goal"
     if algo.get("bounds_coeff") and not has_bounds(spec):

@@ -17,6 +17,7 @@ from manyhead.ranges import Fraction, PositiveFraction
 
 RISK = "risk level"  # the entry of a view or state that holds a conditioned measure's parameter
 PROGRESS = "episode progress"  # the return that is still needed, and the steps taken
+ZOOMS = (4, 16, 64)  # networks also see the needed return so magnified, and cut off by tanh
 TAIL_STEPS = 100_000  # the resolution of `Measure.tail`
 Beta = Annotated[float, Ge(-5), Le(5)]
 
@@ -185,7 +186,8 @@ class EpisodeCVaR(Mean):
 
     @property
     def fields(self) -> tuple[Field, ...]:
-        return (Field(PROGRESS, (), "box", (3,), "float32", (-5,) * 3, (5,) * 3),)
+        size = 2 + len(ZOOMS)
+        return (Field(PROGRESS, (), "box", (size,), "float32", (-5,) * size, (5,) * size),)
 
     @property
     def observed(self) -> tuple[Field, ...]:

@@ -5,10 +5,11 @@ from torch import Tensor, nn
 
 from manyhead.batch import Tensors
 from manyhead.nets.moments import Normalizer
+from manyhead.pieces.measures import ZOOMS
 
 SO_FAR = "return and steps so far"  # [B, 2] in a policy's state; zeros at an episode's start
 AIM = "aim"  # [B, 2] in the state while training: the episode's threshold, and its band
-# In standard deviations of the return: how far from the threshold training episodes aim.
+# In units of `spread`: how far from the threshold training episodes aim.
 BANDS = (-0.5, -0.15, 0.0, 0.15, 0.5)
 
 
@@ -34,6 +35,6 @@ class Progress(nn.Module):
         return torch.stack([aim - total, steps], -1), torch.stack([total, steps + 1], -1)
 
     def forward(self, raw: Tensor) -> Tensor:
-        """Both numbers standardised, and a closer look at the return where it passes the aim."""
-        near = (4 * raw[:, :1] * self.normalizer.gain[0]).tanh()
-        return torch.cat([self.normalizer(raw), near], -1)
+        """Both numbers standardised, and closer looks at the return where it passes the aim."""
+        needed = raw[:, :1] * self.normalizer.gain[0]
+        return torch.cat([self.normalizer(raw), *((zoom * needed).tanh() for zoom in ZOOMS)], -1)

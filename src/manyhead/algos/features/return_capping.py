@@ -19,7 +19,9 @@ TAIL_EPISODES = 10  # of each band, in the window of latest episodes
 WINDOW = 0.05  # of the run
 LEAST_SPREAD = 0.15  # of that of all returns so far: a policy with no risk must still try for more
 MOVES_A_WINDOW = 16
-MOVE = 0.2  # the fraction of the way to its target that the threshold goes
+# The fraction of the way to its target that the threshold goes. It is larger where a move rests on
+# many new episodes in the tail, since the target is then less noisy.
+LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 
 
@@ -87,10 +89,16 @@ class ReturnCapping(Extension):
         if min(map(len, groups)) * self.level < 1:  # too few to compare
             groups = [self.latest[:, 0]]
         target = np.quantile(max(groups, key=self._assured), self.level)
-        progress.threshold.add_((1 if is_new else MOVE) * (float(target) - progress.threshold))
-        least = LEAST_SPREAD * float(self.returns.variance.sqrt())
-        progress.spread.fill_(max(float(self.latest[:, 0].std()), least))
+        move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
+        progress.threshold.add_((1 if is_new else move) * (float(target) - progress.threshold))
+        progress.spread.fill_(self._spread(self.latest[:, 0]))
         self.unused = 0
+
+    def _spread(self, returns: np.ndarray) -> float:
+        """Their standard deviation, but lucky episodes cannot take it far past the tail's depth."""
+        depth = np.quantile(returns, self.level) - cvar(returns, self.level)
+        least = LEAST_SPREAD * float(self.returns.variance.sqrt())
+        return max(float(min(returns.std(), 2 * depth)), least)
 
     def _assured(self, returns: np.ndarray) -> float:
         """The CVaR less its standard error, or the riskiest band would often win by luck."""
