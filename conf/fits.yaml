@@ -11,6 +11,7 @@ exploration:
   softmax: [discrete, multi_discrete]
   ou: [box]
   epsilon: [discrete, multi_discrete]
+  held_epsilon: [discrete, multi_discrete]
   noisy: [discrete]
   epsilon_ladder: [discrete]
   ou_ladder: [box]
@@ -103,7 +104,7 @@ algo:
     actions: [discrete]
     net: *any_net
     actor: [greedy]
-    exploration: [epsilon, softmax, noisy, epsilon_ladder]
+    exploration: [epsilon, held_epsilon, softmax, noisy, epsilon_ladder]
     critic: *any_critic
     measure: *with_episodes
     buffer: &any_buffer [uniform, prioritized, hindsight]

@@ -237,6 +237,7 @@ measure.train_range: If set, the range from which each training episode draws it
 exploration.start: The first ε.
 exploration.end: The last ε.
 exploration.decay_steps: The environment steps over which ε falls.
+exploration.max_hold: The most steps for which a random action is repeated.
 exploration.base: The first worker's noise.
 exploration.power: The last worker's noise is `base` to the power 1 + `power`.
 exploration.std: The first spread, where an action's range is −1 to 1.

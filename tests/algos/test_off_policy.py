@@ -12,6 +12,7 @@ from manyhead.algos.off_policy.replayed import ReplayedSequences
 from manyhead.config.catalog import fits
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import ACTIVATIONS
+from manyhead.ops.distributions import FORBIDDEN
 from manyhead.ops.quantiles import Returns, midpoints
 from manyhead.ops.returns import rescale
 
@@ -84,6 +85,24 @@ def test_epsilon_falls_with_environment_steps():
     algorithm = build("algo=dqn env=cartpole exploration.decay_steps=96 exploration.end=0.2")
     seen = [iterate(algorithm, 1).policy.exploration.epsilon.item() for _ in range(6)]
     assert seen == pytest.approx([1, 0.8, 0.6, 0.4, 0.2, 0.2])
+
+
+def test_held_random_actions_repeat_and_epsilon_is_still_their_share():
+    policy = build("algo=iqn env=cartpole exploration.start=0.4").policy
+    explore, state, first = policy.exploration, policy.initial(2000), torch.zeros(2000, dtype=bool)
+    preference = policy.actor(torch.zeros(2000, 4), {})
+    greedy, masked = (
+        preference._replace(scores=torch.tensor([[0, other]]).expand(2000, 2))
+        for other in (-1.0, FORBIDDEN)
+    )
+    actions = []
+    for tick in range(200):
+        state = policy.renew(state, first, tick)
+        actions.append(explore.explore(greedy, state)[:, 0])
+        assert not explore.explore(masked, state).any()
+    actions = torch.stack(actions)
+    assert actions.mean() == pytest.approx(0.2, abs=0.02)
+    assert actions[1:][actions[:-1] == 1].mean() > 0.75  # 0.2 without holding
 
 
 def test_targets_are_copied_at_the_period_asked_for():

@@ -11,7 +11,7 @@ critic:
   target_count: 64
   acting_count: 32
   acting_taus: uniform
-exploration: {start: 1.0, end: 0.02, decay_steps: 1_000_000}
+exploration: {start: 1.0, end: 0.02, decay_steps: 1_000_000, max_hold: 1}
 buffer: {capacity: 1_048_576, anneal_steps: 200_000_000, normalize: all}
 algo:
   steps_per_env: 1

@@ -10,6 +10,7 @@ from manyhead.batch import Tensors
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError
 from manyhead.nets.noisy import make_noisy
+from manyhead.ops.distributions import FORBIDDEN, argmax_choices
 from manyhead.pieces.actors import Actor, GreedyActor, Preference
 from manyhead.pieces.exploration import Exploration
 from manyhead.ranges import Count, Fraction, NonNegative, Positive, PositiveFraction
@@ -33,6 +34,35 @@ class EpsilonGreedy(Exploration):
     def explore(self, preference: Preference, state: Tensors) -> Tensor:
         is_random = torch.rand_like(preference.scores[:, : self.coins]) < self.epsilon
         return torch.where(is_random, self.uniform(preference), self.best(preference))
+
+
+class HeldEpsilon(EpsilonGreedy):
+    """Holds the coin and the random choice for n steps, with a probability near 1 / n².
+
+    This is εz-greedy (Dabney et al. 2021), except that ε is still the share of random steps.
+    """
+
+    def __init__(self, *structure: Any, max_hold: Count, **settings: Any) -> None:
+        super().__init__(*structure, **settings)
+        self.max_hold, self.widths = max_hold, [self.coins, sum(self.choices)]
+
+    def initial(self, count: int) -> Tensors:
+        return {"draws": torch.zeros(count, sum(self.widths)), "steps left": torch.zeros(count, 1)}
+
+    def renew(self, state: Tensors, first: Tensor, tick: int) -> Tensors:
+        draws, left = state["draws"], state["steps left"] - 1
+        is_over = (left < 1) | first.unsqueeze(-1)
+        length = torch.rand_like(left).reciprocal().floor().clamp(max=self.max_hold)
+        return {
+            "draws": torch.where(is_over, torch.rand_like(draws), draws),
+            "steps left": torch.where(is_over, length, left),
+        }
+
+    def explore(self, preference: Preference, state: Tensors) -> Tensor:
+        # A rank for each option is held, so that the choice stays within a mask that changes.
+        coins, ranks = state["draws"].split(self.widths, -1)
+        held = argmax_choices(torch.where(preference.scores > FORBIDDEN, ranks, -1), self.choices)
+        return torch.where(coins < self.epsilon, held, self.best(preference))
 
 
 class OrnsteinUhlenbeck(Exploration):

@@ -184,6 +184,8 @@ def _q_learning(agent: Source) -> Config:
     if explorer == "Softmax" or (isinstance(explorer, dict) and "Softmax" in explorer):
         agent.take("explorer")
         return ours | {"exploration": "softmax"}
+    if is_iqn:
+        ours["exploration.max_hold"] = 1
     return ours | {
         "exploration.start": agent.number("explorer.EpsilonGreedy.eps_start", 1.0),
         "exploration.end": agent.number("explorer.EpsilonGreedy.eps_final", 0.02),
@@ -215,6 +217,8 @@ def _iqn(agent: Source) -> Config:
         "critic.hidden": [*features, *agent.take("model_config.m_config.units", [])],
         "critic.feature_layers": len(features),
         "critic.loss": "huber",
+        "critic.dueling": False,
+        "algo.double_q": False,
         "critic.cosine_count": agent.number("model_config.embed_dim", 64),
     }
     for theirs, count, taus, default in (
