@@ -34,6 +34,8 @@ def offline_ray() -> Iterator[None]:
     home folder has a cluster config. It reads the loopback switch when it is first imported.
     """
     switches = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    # At Ray's own low priority, a worker takes minutes to start on a busy machine.
+    switches["RAY_worker_niceness"] = os.environ.get("RAY_worker_niceness", "0")  # noqa: SIM112
     # Python finds packages installed for the user under the home folder.
     user_base = os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local"))
     with patch.dict(os.environ, switches | {"HOME": _home().name, "PYTHONUSERBASE": user_base}):
