@@ -60,6 +60,7 @@ def test_one_process_can_start_ray_twice():
         with ray_session(None, 1):
             import ray
 
+            assert ray.get(ray.put(7)) == 7
             assert ray.get(ray.remote(lambda: os.nice(0)).remote()) == os.nice(0)
         assert not ray.is_initialized()
 
