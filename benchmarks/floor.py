@@ -13,7 +13,7 @@ from benchmarks.tensor_pendulum import TensorPendulum
 from benchmarks.workloads import Workload
 from manyhead.algos.algorithm import Algorithm
 from manyhead.config.compose import compose
-from manyhead.graphs.rewrites import ONEDNN_LINEAR
+from manyhead.graphs.rewrites import onednn_linear
 from manyhead.run.training import Run
 from manyhead.storage.folder import RunFolder
 
@@ -48,7 +48,9 @@ def best_flops(threads: int) -> float:
     """Of the faster of torch's two matrix libraries."""
     torch.set_num_threads(threads)
     a, b, out = torch.randn(3, 256, 256)
-    products = partial(torch.mm, a, b, out=out), partial(ONEDNN_LINEAR, a, b, None, "none", [], "")
+    products = [partial(torch.mm, a, b, out=out)]
+    if torch.backends.mkldnn.is_available():
+        products.append(partial(onednn_linear(), a, b, None, "none", [], ""))
     return 50 * 2 * 256**3 / min(min(timeit.repeat(p, number=50, repeat=9)) for p in products)
 
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import torch
 from torch import Tensor
 
-from manyhead.graphs.rewrites import ONEDNN_LINEAR, rewrites
+from manyhead.graphs.rewrites import onednn_linear, rewrites
 
 Kernel = Callable[[list[Tensor]], list[Tensor]]
 
@@ -67,7 +67,8 @@ def compile_cpu(
         traced.graph.set_codegen(torch.fx.graph.CodeGen())
         traced.recompile()
         # Inductor's own form of this product takes only constant weights.
-        plain_call = {ONEDNN_LINEAR: fallback_handler(ONEDNN_LINEAR, add_to_fallback_set=False)}
+        operators = [onednn_linear()] if torch.backends.mkldnn.is_available() else []
+        plain_call = {op: fallback_handler(op, add_to_fallback_set=False) for op in operators}
         with torch.no_grad(), patch.dict(lowerings, plain_call):
             compile_fx(traced, [*used, *examples], keep, OPTIONS)
     # No input or output aliases another, so the wrappers around the kernel would only cost time.

@@ -11,12 +11,16 @@ MOST_FUSED_PRODUCTS = 70_000  # below this, a plain loop beats the call into a m
 MOST_FUSED_OUTPUTS = 4
 LEAST_BFLOAT16_PRODUCTS = 2**21  # below this, converting costs what bfloat16 saves
 LEAST_ONEDNN_PRODUCTS = 2**21  # below this, calling oneDNN costs what it saves
-ONEDNN_LINEAR = torch.ops.mkldnn._linear_pointwise.default
 
 
 def has_bfloat16() -> bool:
     """Whether this CPU multiplies bfloat16 in hardware."""
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def onednn_linear() -> Any:
+    """Looked up on use, because a torch that was built without oneDNN does not have it."""
+    return torch.ops.mkldnn._linear_pointwise.default
 
 
 def prefers_onednn() -> bool:
@@ -25,7 +29,7 @@ def prefers_onednn() -> bool:
     This follows the processor and not a timing, so that a resumed run rounds in the same way.
     """
     is_amd = "AMD" in torch.cpu.get_capabilities()["cpu_name"]
-    return is_amd and torch.cpu._is_avx512_supported()
+    return is_amd and torch.cpu._is_avx512_supported() and torch.backends.mkldnn.is_available()
 
 
 def _product(use_bfloat16: bool, rows: Tensor, weights: Tensor) -> Any:
@@ -35,7 +39,7 @@ def _product(use_bfloat16: bool, rows: Tensor, weights: Tensor) -> Any:
     if use_bfloat16 and is_wide and products >= LEAST_BFLOAT16_PRODUCTS:
         return torch.mm(rows.bfloat16(), weights.bfloat16()).float()
     if products >= LEAST_ONEDNN_PRODUCTS and prefers_onednn():
-        return ONEDNN_LINEAR(rows, weights.t(), None, "none", [], "")
+        return onednn_linear()(rows, weights.t(), None, "none", [], "")
     return NotImplemented
 
 
