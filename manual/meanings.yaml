@@ -119,8 +119,7 @@ algo.target_noise: The spread of the noise on the target's action.
 algo.target_noise_clip: The largest size of that noise.
 algo.learn_entropy_coeff: Whether α is adjusted to reach `target_entropy`.
 algo.entropy_learning_rate: The rate of α. Null follows `learning_rate`.
-algo.target_entropy: The entropy at which α aims. `auto` is minus the action's size, or for a choice half of its largest entropy.
-algo.target_entropy in xqc: The entropy at which α aims. `auto` is minus half the action's size.
+algo.target_entropy: The entropy at which α aims. `auto` is minus the action's size, and `half` is half of that, which explores more. For a choice, both are half of its largest entropy.
 algo.adam_beta1: The decay of Adam's first moment.
 algo.noise_std: The spread of the noise on the weights.
 algo.top_share: The fraction of the directions, the best ones, that are used.

@@ -4,4 +4,4 @@ defaults: [sac, _self_, {override /net: lstm}]
 env: {count: 4}
 actor: {hidden: [128]}
 critic: {hidden: [128]}
-algo: {name: rnnsac, batch_size: 32, steps_per_env: 4, learning_rate: 1.0e-3, tau: 0.02}
+algo: {name: rnnsac, batch_size: 32, steps_per_env: 4}

@@ -15,8 +15,11 @@ algo:
   learning_rate: 1.0e-3
   schedule: linear
   batch_size: 128
-  tau: 0.01
+  warmup: ${manyhead.warmup:${steps}}  # a twentieth of the steps, from 1,000 to 5,000
+  tau: 0.02
   entropy_coeff: 0.2
   learn_entropy_coeff: true
   entropy_learning_rate: null  # null follows learning_rate
-  target_entropy: auto  # minus the action's size; for a choice, half of ln(options)
+  # auto is minus the action's size. half explores more, and so settles less often on a slow gait.
+  # For a choice, both are half of ln(options).
+  target_entropy: half

@@ -9,5 +9,6 @@ algo:
   name: xqc
   learning_rate: 1.0e-3
   entropy_coeff: 0.01
+  target_entropy: half
   tau: 0.02
   target_every_updates: 1

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 
 from manyhead.algos.off_policy.replayed import ReplayedSequences
 from manyhead.config.catalog import fits
+from manyhead.config.compose import compose
 from manyhead.errors import SettingError
 from manyhead.nets.mlp import ACTIVATIONS
 from manyhead.ops.distributions import FORBIDDEN
@@ -248,6 +249,17 @@ def test_sac_backs_up_the_entropy_of_the_squashed_policy():
 )
 def test_alpha_moves_the_entropy_towards_its_target(overrides, sign):
     assert (iterate(build("algo=sac algo.entropy_coeff=1", overrides), 3).alpha - 1).sign() == sign
+
+
+@pytest.mark.parametrize(("target", "each"), [("auto", -1), ("half", -0.5)])
+def test_the_named_entropy_targets_follow_the_size_of_the_action(target, each):
+    algorithm = build(f"algo=sac algo.target_entropy={target}", CONTINUOUS)
+    assert algorithm.wanted_entropy({}) == each * algorithm.spec.continuous_size
+
+
+@pytest.mark.parametrize(("steps", "warmup"), [(15_000, 1000), (60_000, 3000), (10**6, 5000)])
+def test_sac_warms_up_for_longer_in_a_longer_run(steps, warmup):
+    assert compose(["algo=sac", "tuned=none", f"steps={steps}"])["algo"]["warmup"] == warmup
 
 
 def test_tqc_pools_atoms_and_drops_the_highest():

@@ -33,6 +33,7 @@ TEXT_KEYS += ("env.path", "env.label", "env.separator", "env.decimal", "env.kwar
 RLLIB_SPELLINGS = {"simpleq": "simple_q", "apexdqn": "apex"}
 
 FEWEST_ITERATIONS, SHORTEST_ROLLOUT = 30, 32
+WARMUP_FRACTION, SHORTEST_WARMUP, LONGEST_WARMUP = 0.05, 1000, 5000
 
 
 def _rollout_length(longest: int, steps: Any, copies: Any) -> int:
@@ -48,6 +49,11 @@ def _fraction(fraction: float, steps: Any) -> int:
     return max(1, int(fraction * steps)) if isinstance(steps, int | float) and steps < 1e18 else 1
 
 
+def _warmup(steps: Any) -> int:
+    return min(LONGEST_WARMUP, max(SHORTEST_WARMUP, _fraction(WARMUP_FRACTION, steps)))
+
+
+OmegaConf.register_resolver("manyhead.warmup", _warmup)
 OmegaConf.register_resolver("manyhead.rollout_length", _rollout_length)
 OmegaConf.register_resolver("manyhead.fraction", _fraction)
 

@@ -19,7 +19,7 @@ from manyhead.ops.quantiles import Returns
 from manyhead.optim.adam import Adam
 from manyhead.ranges import NonNegative, Positive
 
-DISCRETE_ENTROPY_FRACTION = 0.5  # the `auto` target, as a fraction of the most that there can be
+DISCRETE_ENTROPY_FRACTION = 0.5  # a choice's target, as a fraction of the most that there can be
 
 
 class Proposal(NamedTuple):
@@ -35,7 +35,7 @@ class SAC(ActorCritic):
     entropy_coeff: NonNegative  # α, or its first value
     learn_entropy_coeff: bool
     entropy_learning_rate: Positive | None  # null follows learning_rate
-    target_entropy: float | Literal["auto"]
+    target_entropy: float | Literal["auto", "half"]  # minus the action's size, or half of that
 
     joints: ClassVar[tuple[str, ...]] = (*ActorCritic.joints, "actor_loss")
 
@@ -104,10 +104,10 @@ class SAC(ActorCritic):
         return Proposal(None, distribution.parameters()["log_probs"].exp(), distribution.entropy())
 
     def wanted_entropy(self, view: Tensors) -> Tensor | float:
-        if self.target_entropy != "auto":
+        if not isinstance(self.target_entropy, str):
             return self.target_entropy
-        if self.spec.continuous_size:
-            return -self.spec.continuous_size
+        if size := self.spec.continuous_size:
+            return -size / 2 if self.target_entropy == "half" else -size
         if MASK in view:
             return DISCRETE_ENTROPY_FRACTION * view[MASK].sum(-1).clamp(min=1).log()
         return DISCRETE_ENTROPY_FRACTION * math.log(self.spec.choices[0])

@@ -61,7 +61,3 @@ class XQC(JointBatchSAC):
         for layer in layers * any(isinstance(each, BatchNorm | nn.LayerNorm) for each in layers):
             if isinstance(layer, nn.Linear):
                 layer.weight /= layer.weight.norm(dim=1, keepdim=True).clamp(min=1e-12)
-
-    def wanted_entropy(self, view: Tensors) -> Tensor | float:
-        wanted = super().wanted_entropy(view)
-        return wanted / 2 if self.target_entropy == "auto" else wanted
