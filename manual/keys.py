@@ -118,6 +118,8 @@ def algo_sections() -> Iterator[Section]:
 def piece_sections() -> Iterator[Section]:
     for group in GROUPS:
         for name in options(group):
+            if group in FEATURES and name == "none":
+                continue
             values = option(group, name)
             keys = keys_of(get_class(values["_target_"]), group, values, name)
             yield Section(f"{group}={name}", summary(group, name), keys)

@@ -181,7 +181,7 @@ FEATURES = [
         "algo=ppo env=mountaincar bonus=rnd steps=300000",
         -130,
         rule=MedianSeed(),
-        control="bonus=null",
+        control="bonus=none",
     ),
 ]
 HARDWARE = "_target_:manyhead.envs.hardware."

@@ -12,7 +12,8 @@ from support import ROOT, build, command, config_of, iterate, run, toy
 
 from manyhead import get_algorithm
 from manyhead.cli.main import main
-from manyhead.config.catalog import CONF, PIECES, fits, flattened, options
+from manyhead.config.catalog import CONF, FEATURES, PIECES, fits, flattened, options
+from manyhead.config.compose import compose
 from manyhead.errors import SettingError
 
 
@@ -21,6 +22,7 @@ from manyhead.errors import SettingError
     [
         ("algo=pppo", "Did you mean 'ppo'"),
         ("env=pendulm", "Did you mean 'pendulum'"),
+        ("critic=null", "no critic=null. Choose from: categorical"),
         ("algo.gama=0.9", "Did you mean 'algo.gamma'"),
         ("step=9", "Did you mean 'steps'"),
         ("+algo.learning_rat=1", "Did you mean 'algo.learning_rate'"),
@@ -57,6 +59,19 @@ def test_a_mistake_is_refused_by_name_before_anything_is_written(tmp_path, overr
     with pytest.raises(SettingError, match=message):
         run(tmp_path / "run", overrides)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("word", ["none", "null"])
+@pytest.mark.parametrize("group", FEATURES)
+def test_a_feature_can_be_turned_off_by_name(group, word):
+    assert compose([f"{group}={word}"]) | {"typed": []} == compose([])
+
+
+def test_a_sweep_compares_a_feature_with_its_absence(tmp_path):
+    sweep = f"-m algo=a2c steps=128 eval.episodes=0 bonus=null,rnd hydra.sweep.dir={tmp_path}"
+    main(["train", *sweep.split()])
+    stored = [yaml.safe_load(path.read_text()) for path in sorted(tmp_path.glob("*/config.yaml"))]
+    assert sorted("bonus" in config for config in stored) == [False, True]
 
 
 def test_numbers_are_taken_as_people_write_them():

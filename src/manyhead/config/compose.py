@@ -14,6 +14,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from manyhead.config.catalog import (
     CONF,
+    FEATURES,
     PIECES,
     TYPED,
     Config,
@@ -65,6 +66,10 @@ def key_of(override: str) -> str:
 def as_hydra_reads_it(argument: str) -> str:
     """Paths and the like need no quotes, and `env.kwargs` and `search.space` take any key."""
     key, equals, value = argument.partition("=")
+    if "null" in value.split(",") and (choices := options(group := key_of(argument))):
+        if group not in FEATURES:
+            raise SettingError(f"There is no {group}=null. Choose from: {', '.join(choices)}.")
+        return f"{key}={value.replace('null', 'none')}"  # Hydra takes no null for a group
     if equals and key in TEXT_KEYS and value != "null" and not value.startswith(("'", '"')):
         return "{}='{}'".format(key, value.replace("'", "\\'"))
     return (

@@ -1,0 +1,2 @@
+# @package _global_
+# No bonus, which is the default. It lets a sweep compare both: -m bonus=none,rnd.
