@@ -91,3 +91,9 @@ def test_the_check_lists_missing_and_stale_rows(tmp_path, monkeypatch):
 def test_every_row_belongs_to_one_proof():
     names = [proof.name for proof in PROOFS]
     assert len(set(names)) == len(names) and page.read_rows().keys() <= set(names)
+
+
+def test_every_control_is_a_config_that_differs_from_its_run():
+    """A mistyped control would otherwise be found only hours into `make results`."""
+    for proof in (each for each in PROOFS if each.control):
+        assert config_digest(proof.control_overrides) != config_digest(proof.overrides), proof.name
