@@ -1,7 +1,7 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
 from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
-from proofs.judge import GapClosed, Lead, Return
+from proofs.judge import Cost, GapClosed, Lead, Return
 from proofs.models import Adapted, Forecast
 from proofs.proof import Proof
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
@@ -39,6 +39,14 @@ def _risky(env: str) -> list[Proof]:
             for measure, objective, other in (("cvar", cautious, "mean"), ("mean", neutral, "cvar"))
             if env == "risky"
         ),
+    ]
+
+
+def _limited(env: str, bar: float) -> list[Proof]:
+    run = f"algo=ppo env={env} constraint=lagrangian constraint.limit=25 steps=2000000"
+    return [
+        Proof(run, bar, rule=MedianSeed()),
+        Proof(run, 25, Cost(), under=True, rule=MedianSeed(), control="constraint=none"),
     ]
 
 
@@ -139,6 +147,15 @@ ALGORITHMS = [
         Proof(f"algo={algo} env=pendulum", -200, rule=MedianSeed())
         for algo in ("crossq", "xqc", "trpo")
     ),
+    Proof(untuned("xqc", "HalfCheetah-v5", 100_000), 7000, rule=MedianSeed()),
+    Proof(untuned("xqc", "Hopper-v5", 100_000), 2000, rule=MedianSeed()),
+    Proof(
+        untuned("crossq", "Hopper-v5", 50_000),
+        0,
+        Lead(untuned("sac", "Hopper-v5", 50_000)),
+        rule=MedianSeed(),
+    ),
+    Proof(untuned("trpo", "Hopper-v5", 1_000_000), 2200, rule=MedianSeed()),
     Proof("algo=pqn env=cartpole", 475, rule=MedianSeed()),
     Proof("algo=mappo env=spread", 0.5, TeamReturn(spread_out)),
     Proof("algo=iql env=cartpole", 400, control="algo.beta=0"),
@@ -170,6 +187,8 @@ FEATURES = [
             ("dppo", "guarded_maze", 0.2, -4),
         )
     ),
+    *_limited("hopper_limited", 1300),
+    *_limited("halfcheetah_limited", 2400),
     # Random play returns -15, and an episode that reaches its goal about -7.
     Proof(
         "algo=dqn env=bit_flip buffer=hindsight steps=60000",

@@ -99,6 +99,24 @@ class Return:
         )
 
 
+class PaysCost(gym.Wrapper):
+    """Gives a step's cost in place of its reward, so that a return is an episode's cost."""
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        obs, _, terminated, truncated, info = self.env.step(action)
+        return obs, info["cost"], terminated, truncated, info
+
+
+class Cost:
+    def __str__(self) -> str:
+        return "mean cost"
+
+    def __call__(self, folder: Path, seed: int) -> Verdict:
+        policy = load_policy(folder)
+        envs: list[gym.Env] = [PaysCost(plain_env(policy.config)) for _ in range(AT_ONCE)]
+        return Verdict(float(play(envs, policy.predict, FIRST_EPISODE_SEED * seed).mean()))
+
+
 @dataclass(frozen=True)
 class GapClosed:
     """The share of the way from a control's score, on the same seed, to a known best."""

@@ -42,11 +42,12 @@ class BothSeeds(EverySeed):
 
 @dataclass(frozen=True)
 class MedianSeed(EverySeed):
-    """The median seed clears the bar, and every seed gets half way there from random play."""
+    """The median seed clears the bar. If random play has a score, every seed gets half way."""
 
     def holds(self, outcomes: Sequence[Outcome], bar: float, clears: Clears) -> bool:
         median = statistics.median(outcome["score"] for outcome in outcomes)
-        return clears(median) and all(o["score"] >= (o["random"] + bar) / 2 for o in outcomes)
+        with_random = [outcome for outcome in outcomes if outcome["random"] is not None]
+        return clears(median) and all(o["score"] >= (o["random"] + bar) / 2 for o in with_random)
 
     def demand(self, bar: str) -> str:
         return f"median {bar}"

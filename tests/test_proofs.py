@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 import pytest
+from support import run
 
 from proofs import page
 from proofs.catalog import PROOFS
 from proofs.digests import code_digest, config_digest, derived_seeds
+from proofs.judge import Cost
 from proofs.proof import Proof
 from proofs.rules import MedianSeed, NearlyEverySeed
 
@@ -57,6 +59,7 @@ def test_a_control_replaces_the_mechanism_and_must_miss_the_bar():
         (PROOF.rule, outcomes(500, 500, 474), False),
         (MedianSeed(), outcomes(500, 480, 250), True),
         (MedianSeed(), outcomes(500, 480, 249), False),
+        (MedianSeed(), [each | {"random": None} for each in outcomes(500, 480, 9)], True),
         (NearlyEverySeed(3), outcomes(500, 500, 9), True),
         (NearlyEverySeed(3), outcomes(9, 500, 500), False),
         (NearlyEverySeed(3), outcomes(500, 9, 9), False),
@@ -97,3 +100,13 @@ def test_every_control_is_a_config_that_differs_from_its_run():
     """A mistyped control would otherwise be found only hours into `make results`."""
     for proof in (each for each in PROOFS if each.control):
         assert config_digest(proof.control_overrides) != config_digest(proof.overrides), proof.name
+
+
+def test_the_cost_judge_sums_the_cost_and_not_the_reward(tmp_path):
+    always_over = "env.wrappers=[{_target_:manyhead.envs.toy.stakes.SpeedLimit,speed:-99}]"
+    run(
+        tmp_path,
+        "algo=ppo env=gym env.id=HalfCheetah-v5 env.kwargs.max_episode_steps=7",
+        always_over,
+    )
+    assert Cost()(tmp_path, 1).score == 7
