@@ -1,4 +1,3 @@
 # @package _global_
-# Smooth noise takes longer to leave the habit of spinning.
-steps: 160_000
 exploration: {log_std_init: -1, sample_period: 2}
+algo: {entropy_coeff: 0.0}
