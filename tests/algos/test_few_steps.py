@@ -33,6 +33,15 @@ def test_critics_see_one_doubled_batch_and_only_their_own_update_uses_its_statis
     assert (agent.target_critics is agent.critics) == (algo == "crossq")
 
 
+def test_crossq_normalises_the_input_of_every_linear_layer_and_xqc_the_output():
+    def kinds(algo):
+        body = build(f"algo={algo} critic.hidden=[8,8]").critics.critics[0].head.body
+        return [type(layer) for layer in body]
+
+    assert kinds("crossq") == [BatchNorm, *[nn.Linear, nn.ReLU, BatchNorm] * 2]
+    assert kinds("xqc") == [BatchNorm, *[nn.Linear, BatchNorm, nn.ReLU] * 2]
+
+
 def test_xqc_keeps_unit_weights_and_scales_returns_into_its_atoms():
     xqc = iterate(
         build("algo=xqc algo.learning_rate=0.1", toy("Counter", reward=1e4, length=50)), 4

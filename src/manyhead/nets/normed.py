@@ -1,4 +1,4 @@
-"""Hidden layers with a normalisation before each activation, for `actor.body` and `critic.body`."""
+"""Hidden layers with a normalisation in each, for `actor.body` and `critic.body`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,6 +59,7 @@ class NormedMLP(nn.Sequential):
         hidden: Sequence[int] = (),
         activation: Activation = "relu",
         norm: Literal["layer", "batch", "renorm"] = "layer",
+        after_activation: bool = False,  # where the normalisation stands; CrossQ has it there
     ) -> None:
         if norm not in ("layer", "batch", "renorm"):
             raise SettingError(f"body.norm={norm} must be layer, batch or renorm.")
@@ -67,12 +68,15 @@ class NormedMLP(nn.Sequential):
         )
         self.out_features = in_features
         for width in hidden:
+            activate = ACTIVATIONS[activation]()
             if norm == "layer":
-                self.extend([hidden_layer(self.out_features, width), nn.LayerNorm(width)])
+                linear = hidden_layer(self.out_features, width)
+                normalize: nn.Module = nn.LayerNorm(width)
             else:
-                linear = nn.Linear(self.out_features, width, bias=False)
-                self.extend([linear, BatchNorm(width, norm == "renorm")])
-            self.append(ACTIVATIONS[activation]())
+                linear = nn.Linear(self.out_features, width, bias=after_activation)
+                normalize = BatchNorm(width, norm == "renorm")
+            self.append(linear)
+            self.extend([activate, normalize] if after_activation else [normalize, activate])
             self.out_features = width
 
 
