@@ -7,6 +7,7 @@ It runs in the peers' environment: `make results-sb3`. The scores go to sb3_defa
 import json
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 from proofs.untuned import UNTUNED, untuned
@@ -22,14 +23,16 @@ def stored_scores() -> dict[str, float]:
 
 def score(env: str, steps: int) -> float:
     """The last policy's mean return in fresh episodes, played deterministically as ours are."""
+    import gymnasium
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
 
     torch.set_num_threads(1)
-    model = PPO("MlpPolicy", env, seed=0, device="cpu").learn(steps)
-    mean, _ = evaluate_policy(model, make_vec_env(env, EPISODES, seed=1), EPISODES)
+    make = partial(gymnasium.make, env)  # given an id, SB3 sets a render mode, which can be slow
+    model = PPO("MlpPolicy", make(), seed=0, device="cpu").learn(steps)
+    mean, _ = evaluate_policy(model, make_vec_env(make, EPISODES, seed=1), EPISODES)
     return round(float(mean), 1)
 
 
