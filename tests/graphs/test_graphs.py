@@ -115,6 +115,24 @@ def test_large_products_through_onednn_give_the_same_gradients(monkeypatch):
 
 
 @needs_compiler
+def test_a_graph_reads_tensors_that_are_neither_parameters_nor_buffers():
+    layer, x, outer = torch.nn.Linear(3, 3), torch.randn(5, 3), torch.tensor([2, 0, 1])
+    layer.weights = torch.randn(3)
+
+    def function(x):
+        inner = torch.tensor([1.0, -1.0, 2.0])
+        inner += 1
+        return (layer(x[:, outer] * inner) * layer.weights + layer.weights,)
+
+    graph = Graph(function, layer)
+    graph.compiled = True
+    for _ in range(2):
+        torch.testing.assert_close(graph(x), list(function(x)))
+        layer.weights.mul_(2)
+    assert not graph.fell_back
+
+
+@needs_compiler
 def test_a_compiled_run_resumes_bit_for_bit(tmp_path):
     overrides = "algo=sac compile=true checkpoint.every=72"
     run(tmp_path / "whole", overrides)

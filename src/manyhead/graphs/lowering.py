@@ -36,6 +36,25 @@ def _undone(state: list[Tensor]) -> Iterator[None]:
                 tensor.copy_(value)
 
 
+def _constants_as_inputs(traced: torch.fx.GraphModule) -> list[Tensor]:
+    """Makes the first inputs of `traced` of the other tensors that it reads, and returns them.
+
+    Inductor would make inputs of them too, but unseen, and a kernel does not count its arguments.
+    """
+    inputs: dict[str, torch.fx.Node] = {}
+    first = next(iter(traced.graph.nodes))
+    for node in traced.graph.find_nodes(op="get_attr"):
+        if node.target not in inputs:
+            with traced.graph.inserting_before(first):
+                inputs[node.target] = traced.graph.placeholder(f"constant{len(inputs)}")
+        node.replace_all_uses_with(inputs[node.target])
+        traced.graph.erase_node(node)
+    constants = [getattr(traced, name).detach() for name in inputs]
+    for name in inputs:
+        delattr(traced, name)
+    return constants
+
+
 def compile_cpu(
     function: Kernel, state: list[Tensor], examples: list[Tensor], use_bfloat16: bool
 ) -> Kernel:
@@ -62,6 +81,7 @@ def compile_cpu(
                 used.append(tensor.detach())
             else:
                 traced.graph.erase_node(node)
+        used = _constants_as_inputs(traced) + used
         for node in traced.graph.nodes:
             node.meta.clear()  # each has a fake mode of its own, which Inductor refuses
         traced.graph.set_codegen(torch.fx.graph.CodeGen())
