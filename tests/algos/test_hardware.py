@@ -53,6 +53,17 @@ def test_augmentation_adds_the_mirror_image_of_each_step():
     )
 
 
+def test_the_ratio_of_a_mirrored_step_divides_by_the_odds_of_the_real_one(monkeypatch):
+    ppo, rollouts = build("algo=ppo exploration.std=0.1", robot("Windy"), MIRROR), []
+    with torch.no_grad():
+        ppo.policy.actor.output.bias += 0.5  # lopsided
+    improve = ppo.improve
+    monkeypatch.setattr(ppo, "improve", lambda each: rollouts.append(each) or improve(each))
+    shape = iterate(ppo, 1).batch.reward.shape
+    log_prob = rollouts[0].data["log_prob"].view(shape)
+    assert torch.equal(log_prob[:, :2], log_prob[:, 2:]) and log_prob.min() > -10
+
+
 @pytest.mark.parametrize("algo", ["ppo", "sac"])
 def test_the_loss_makes_the_policy_symmetric(algo):
     def asymmetry(overrides):

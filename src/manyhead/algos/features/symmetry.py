@@ -8,12 +8,27 @@ import torch
 from torch import Tensor
 
 from manyhead.algos.extensions import Extension
+from manyhead.algos.on_policy.ppo import PPO
+from manyhead.algos.on_policy.rollout import DRAWN_LOG_PROB
 from manyhead.batch import Batch, Tensors, map_values
 from manyhead.envs.actions import ActionCodec
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import Distribution
 from manyhead.pieces.policy import SAMPLE, Policy
 from manyhead.ranges import NonNegative
+
+
+@torch.no_grad()
+def with_log_probs(batch: Batch, policy: Policy) -> Batch:
+    """A mirrored step is as likely as the real one, so its ratio divides by that (Mittal et al.).
+
+    Where the policy is lopsided, its own odds of the mirrored action are tiny, and the ratio to
+    them would explode.
+    """
+    rows = batch.rows()
+    distribution = policy.distribution(policy.view(rows.obs, rows.extras), None, rows.first)
+    log_prob = distribution.log_prob(rows.extras.get(SAMPLE, rows.action))
+    return replace(batch, extras=batch.extras | {DRAWN_LOG_PROB: log_prob.view_as(batch.reward)})
 
 
 class Symmetry(Extension):
@@ -79,6 +94,8 @@ class Symmetry(Extension):
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         """The mirrored steps lie beside the real ones, as more copies."""
+        if isinstance(algorithm, PPO):
+            batch = with_log_probs(batch, algorithm.policy)
         rows, shape = batch.rows(), batch.reward.shape
         obs, action = self.mirrored(rows.obs, rows.action)
         extras = dict(rows.extras)

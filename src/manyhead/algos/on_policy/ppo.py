@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
 from manyhead.algos.on_policy.parts import mean_of, part_count
-from manyhead.algos.on_policy.rollout import Rollout, sequence_length
+from manyhead.algos.on_policy.rollout import DRAWN_LOG_PROB, Rollout, sequence_length
 from manyhead.algos.task import Workload
 from manyhead.batch import Tensors, map_values
 from manyhead.envs.actions import require_bounds
@@ -57,7 +57,8 @@ class PPO(A2C):
         with torch.no_grad():
             view, data = rollout.rows()
             old = self.policy.distribution(view, data.get(MEMORY), data["first"])
-            noted = old.parameters() | {"log_prob": old.log_prob(data[SAMPLE])}
+            log_prob = data.get(DRAWN_LOG_PROB, old.log_prob(data[SAMPLE]))
+            noted = old.parameters() | {"log_prob": log_prob}
             rollout.data.update(
                 map_values(lambda rows: rows.unflatten(0, shape).contiguous(), noted)
             )

@@ -13,6 +13,7 @@ from manyhead.ops.returns import valid_weights
 from manyhead.pieces.policy import MEMORY, SAMPLE, Policy
 
 CRITIC_MEMORY = "critic memory"
+DRAWN_LOG_PROB = "drawn log_prob"  # for a batch with steps that the policy did not draw itself
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Rollout:
             **{SIGNAL + name: values for name, values in batch.signals.items()},
             **columns,
         }
-        if MEMORY in batch.extras:
-            data[MEMORY] = batch.extras[MEMORY]
+        data |= {key: batch.extras[key] for key in (MEMORY, DRAWN_LOG_PROB) if key in batch.extras}
         view = map_values(lambda tensor: cut(tensor.unflatten(0, (steps, copies))), view)
         return cls(view, map_values(cut, data))
 
