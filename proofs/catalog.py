@@ -208,8 +208,12 @@ DELAYED = (
     "algo=ppo env=gym env.id=InvertedPendulum-v5 steps=80000 env.wrappers="
     f"[{{{HARDWARE}ActionDelay,delay:0}},{{{HARDWARE}ObservationHistory,length:3,actions:true}}]"
 )
+WALKING = (
+    "algo=dppo env=go1 symmetry=mirror symmetry.mirror=manyhead.envs.go1:mirror symmetry.coeff=0.5 "
+    "bonus=shaping bonus.weights={reward_tracking_lin_vel:0.08,reward_tracking_ang_vel:0.04}"
+)
 ROBOTS = [
-    Proof("algo=xqc env=go1", 0.6, InPool("reward_tracking_lin_vel", 32), rule=BothSeeds()),
+    Proof(f"{WALKING} env.workers=1", 0.6, InPool("reward_tracking_lin_vel", 32), rule=BothSeeds()),
     Proof(
         f"{DELAYED} env.randomize={{model.body_mass:[0.5,2.0],delay:[0,1]}}",
         500,

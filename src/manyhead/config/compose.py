@@ -76,7 +76,7 @@ def as_hydra_reads_it(argument: str) -> str:
         f"++{argument}"
         if equals
         and re.match(
-            r"((env|eval|optimizer)\.kwargs|env\.(randomize|curriculum)|clip_actions|search\.space)\b",
+            r"((env|eval|optimizer)\.kwargs|env\.(randomize|curriculum)|bonus\.weights|clip_actions|search\.space)\b",
             key,
         )
         else argument

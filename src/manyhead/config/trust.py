@@ -19,6 +19,7 @@ TRUSTED += ("lightning.pytorch.loggers.TensorBoardLogger",)
 REACHING_NAME = re.compile(r"file|path|dir\b|directory|folder|prefix|module|entry_point|\w_id\b")
 REACHING_TEXT = re.compile(r"[/\\:]")
 FUNCTIONS = ("symmetry.mirror",)  # keys that name one as module:function
+SHIPPED_FUNCTIONS = ("manyhead.envs.go1:mirror",)  # the only ones of ours that such a key may name
 MODULE_IDS = ("TeamMaker", "TurnsMaker")
 ALLOW = "MANYHEAD_ALLOW"
 READ_AS_DATA = ("env.kwargs.positions",)
@@ -182,6 +183,6 @@ def locate_function(text: str, key: str) -> Any:
         found = getattr(importlib.import_module(module), text.partition(":")[2], None)
     except (ModuleNotFoundError, ValueError) as error:
         raise SettingError(f"{key}={text}: {error}.") from None
-    if not callable(found) or not _within(module, listed()):
+    if not callable(found) or not (text in SHIPPED_FUNCTIONS or _within(module, listed())):
         raise SettingError(f"{key}={text} must be module:function, for a function of your own.")
     return found
