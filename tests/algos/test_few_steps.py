@@ -1,4 +1,4 @@
-"""What makes CrossQ, XQC, PQN, TRPO, MAPPO, hindsight, demonstrations and RND themselves."""
+"""What makes CrossQ, XQC, PQN, TRPO, MAPPO, hindsight, demonstrations and bonuses themselves."""
 
 import pytest
 import torch
@@ -132,6 +132,38 @@ def test_the_bonus_is_for_new_states_and_fades():
 @pytest.mark.parametrize("algo", ["ppo", "sac", "r2d2 env=cartpole"])
 def test_the_bonus_resumes_exactly(tmp_path, algo):
     assert_resumes(tmp_path, f"algo={algo} bonus=rnd")
+
+
+SHAPED = f"{toy('Toll')} bonus=shaping bonus.weights.cost=-3 bonus.fade=0.5"
+
+
+def test_shaping_adds_a_number_of_info_until_it_has_faded():
+    ppo = iterate(build("algo=ppo steps=1200", SHAPED), 5)
+    left = 1 - (ppo.env_steps - int(ppo.batch.valid.sum())) / 600  # as the rollout began
+    assert 0 < left < 1 and ppo.batch.action.any()
+    torch.testing.assert_close(ppo.batch.reward, ppo.batch.signals["cost"] * (1 - 3 * left))
+    assert min(episode.total_reward for episode in ppo.episodes) >= 0  # as the environment paid
+    assert iterate(ppo, 21).batch.reward.unique().tolist() == [0, 1]
+
+
+def test_shaping_is_added_to_replay_at_its_present_weight():
+    dqn = iterate(build("algo=dqn steps=1200 algo.n_step=1 algo.reward_scale=2", SHAPED), 5)
+    window = dqn.replay.read(*dqn.replay.draw(200))
+    for left, paid in ((1, -4), (0, 2)):
+        dqn.extensions["bonus"].left.fill_(left)
+        assert set(dqn.replayed(*window).data["reward"].tolist()) == {0, paid}
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_shaping_resumes_exactly(tmp_path, algo):
+    assert_resumes(tmp_path, f"algo={algo} {SHAPED}")
+
+
+def test_shaping_without_a_weight_or_with_an_unknown_key_is_refused():
+    with pytest.raises(SettingError, match="has no effect"):
+        build("algo=ppo bonus=shaping")
+    with pytest.raises(EnvError, match="cots"):
+        iterate(build("algo=ppo", toy("Toll"), "bonus=shaping bonus.weights.cots=1"), 1)
 
 
 def test_the_actors_metrics_outlast_updates_that_leave_it_out():

@@ -6,6 +6,7 @@ from support import assert_resumes, build, iterate, robot, run
 
 from manyhead import SettingError
 from manyhead.cli.main import main
+from manyhead.config.trust import locate_function
 
 FAST = "env.count=8 algo.steps_per_env=20 algo.learning_rate=0.02 algo.epochs=8 eval.episodes=40"
 HISTORY = "env.wrappers=[{_target_:manyhead.envs.hardware.ObservationHistory,length:2,keys:[place],actions:true}]"
@@ -75,6 +76,19 @@ def test_the_loss_makes_the_policy_symmetric(algo):
         return (action + action.flip(0)).abs().mean()
 
     assert asymmetry(f"{MIRROR} symmetry.augment=false symmetry.coeff=100") < asymmetry("") / 3
+
+
+def test_the_mirror_of_go1_swaps_its_legs_and_needs_no_allowing():
+    mirror = locate_function("manyhead.envs.go1:mirror", "symmetry.mirror")
+    rows = torch.arange(123.0)[None]
+    obs = {"state": rows[:, :48], "privileged_state": rows}
+    seen, action = mirror(obs, rows[:, :12])
+    assert action.tolist() == [[-3, 4, 5, 0, 1, 2, -9, 10, 11, -6, 7, 8]]
+    assert seen["state"][0, 45:].tolist() == [45, -46, -47]  # the command
+    assert seen["privileged_state"][0, 99:103].tolist() == [100, 99, 102, 101]  # the contacts
+    torch.testing.assert_close(mirror(seen, action), (obs, rows[:, :12]))
+    with pytest.raises(SettingError, match="a function of your own"):
+        locate_function("manyhead.envs.go1:joined", "symmetry.mirror")
 
 
 def test_a_function_that_is_no_mirror_is_refused():

@@ -55,6 +55,7 @@ def test_compiled_and_eager_updates_agree(overrides):
         *(f"algo={algo} {env_for(algo)} {in_process(algo)}" for algo in options("algo")),
         "algo=ppo env.count=256 algo.steps_per_env=16 algo.batch_count=1 algo.epochs=1",  # in parts
         f"algo=sac {toy('Toll')} bonus=rnd constraint=lagrangian constraint.limit=1 measure=episode_cvar",
+        f"algo=dqn {toy('Toll')} bonus=shaping bonus.weights.cost=-3",
         f"algo=sac {robot('Windy')} symmetry=mirror symmetry.mirror=toy_robots:mirror symmetry.coeff=1",
     ],
     ids=lambda overrides: overrides.partition("=")[2][:60],

@@ -102,7 +102,8 @@ class EnvMaker:
     def for_video(self) -> Env:
         """One copy that draws itself."""
         kwargs = self.kwargs | {"render_mode": "rgb_array"}
-        backend = "copies" if self.backend == "envpool" else self.backend
+        has_twin = self.backend == "envpool" and self.id in gym.registry  # it may draw better
+        backend = "copies" if has_twin else self.backend
         try:
             return replace(self, kwargs=kwargs, backend=backend, workers=0).for_evaluation(1)
         except SettingError as error:

@@ -36,6 +36,7 @@ class VectorBackend(Backend):
         contract.require_spaces(env, "single_")
         self.env: Any = env
         self.count = env.num_envs
+        self.fps = (getattr(env, "metadata", None) or {}).get("render_fps", self.fps)
         self.observation_space = without_keys(env.single_observation_space, ignored)
         self.action_space = env.single_action_space
         self.spec = Spec.of(self.observation_space, self.action_space)
