@@ -110,6 +110,7 @@ def test_every_preset_applies_and_builds(preset):
         config_of(pair, "tuned=none", tiny=False)[0]
     )
     small = "buffer.capacity=1000" if fits()["algo"][str(preset.parent)]["buffer"] else ""
+    small += " env.count=2" * (preset.stem == "go1")  # a copy takes 60 MB
     assert build(pair, small, "eval.count=1", tiny=False).task.steps > 0
 
 

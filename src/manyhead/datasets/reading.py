@@ -110,7 +110,7 @@ def _batch(episode: dict[str, Any], spec: Spec, codec: ActionCodec) -> Batch:
         obs={name: rows[:-1] for name, rows in obs.items()},
         next_obs={name: rows[1:] for name, rows in obs.items()},
         action=action,
-        reward=torch.from_numpy(reward).float(),
+        reward=torch.tensor(reward).float(),
         terminated=terminated,
         truncated=(time == steps - 1) & ~terminated,  # a time-out, or the log just stops
         first=time == 0,
