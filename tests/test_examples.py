@@ -8,9 +8,12 @@ import subprocess
 import sys
 import termios
 
+import pytest
 from support import ROOT, command, rows_of
 
+from manyhead import load_policy
 from manyhead.storage.checkpoint import read_checkpoint
+from proofs.robots import InPool
 
 
 def test_a_users_own_algorithm_piece_and_environment(tmp_path):
@@ -74,3 +77,15 @@ def test_an_installed_wheel_trains_outside_the_clone_with_a_bar_on_a_terminal(tm
     shown = os.read(ours, 2**16).decode()
     assert str(tmp_path / "site/manyhead/conf") in shown
     assert "dppo on pendulum: 100%" in shown and "steps/s, return -" in shown
+
+
+def test_the_quadrupeds_checkpoint_is_small_and_opens_without_its_simulator():
+    path = ROOT / "examples" / "go1.ckpt"
+    action, _ = load_policy(path).predict({"state": [0.0] * 48})
+    assert action.shape == (12,) and path.stat().st_size < 2_000_000
+
+
+@pytest.mark.slow  # `make results` installs envpool
+def test_the_quadruped_walks():
+    verdict = InPool("reward_tracking_lin_vel", 32)(ROOT / "examples" / "go1.ckpt", seed=0)
+    assert verdict.score >= 0.6

@@ -1,5 +1,5 @@
 # @package _global_
-# Large noise throws the robot over. docs/robots.md has the whole command, and says why it needs more.
+# Large noise throws the robot over. It walks only with the shaping that docs/robots.md adds.
 steps: 11_000_000
 env: {count: 128}
 actor: {hidden: [256, 128], activation: elu}
