@@ -282,6 +282,7 @@ constraint.integral_gain: Its response to the error summed over time, which is a
 constraint.derivative_gain: Its response to a rise of the cost.
 bonus.coeff: The bonus's first size, against the root mean square of the task's rewards.
 bonus.fade: The fraction of `steps` over which it falls to 0.
+bonus.weights: The keys of `info` that are added to the reward at first, each with its weight.
 bonus.size: The width of the two networks' layers.
 bonus.learning_rate: The rate of the network that predicts.
 symmetry.mirror: "`module:function`, from batches of observations and actions to their mirror images."
