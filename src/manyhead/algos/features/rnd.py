@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from manyhead.algos.extensions import Extension
+from manyhead.algos.features.bonus import FadingBonus
 from manyhead.batch import Batch, Tensors, map_values
-from manyhead.errors import SettingError
 from manyhead.nets.encoder import Encoder
 from manyhead.nets.mlp import MLP, linear
 from manyhead.nets.moments import RewardScaler
@@ -18,7 +17,7 @@ from manyhead.ranges import Count, Positive, PositiveFraction
 ROLLOUT_UPDATES, MOST_ROWS = 4, 1024  # of the predictor, for each on-policy batch
 
 
-class RND(Extension):
+class RND(FadingBonus):
     """A predictor learns to copy a fixed random network. Where it fails, the state is new.
 
     The bonus is its error, standardised over the batch, in units of the reward's root mean square.
@@ -32,12 +31,8 @@ class RND(Extension):
         super().__init__()
         self.coeff, self.fade, self.size, self.learning_rate = coeff, fade, size, learning_rate
 
-    def hooks(self, offered: Any) -> set[str]:
-        return {"collected", *({"replayed"} & set(offered))}
-
     def build(self, algorithm: Any) -> None:
-        if not hasattr(algorithm, "gamma"):
-            raise SettingError(f"bonus: {type(algorithm).__name__} does not learn from a return.")
+        super().build(algorithm)
 
         def network() -> nn.Module:
             encoder = Encoder(algorithm.spec.critic_fields, algorithm.pieces.net.channels)
@@ -46,8 +41,7 @@ class RND(Extension):
 
         self.fixed, self.predictor = network().requires_grad_(False), network()
         self.optimizer = algorithm.pieces.optimizer(self.predictor.parameters(), self.learning_rate)
-        self.observers, self.replays = [algorithm.policy.observer], "replayed" in algorithm.joints
-        self.stored_scale = getattr(algorithm, "stored_scale", 1.0)
+        self.observers = [algorithm.policy.observer]
         self.rewards, self.weight = RewardScaler(), nn.Buffer(torch.zeros(()))
 
     def errors(self, obs: Tensors) -> Tensor:
@@ -60,7 +54,7 @@ class RND(Extension):
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         # Zeros are left out, or the first sparse reward would shrink the bonus to nothing.
         self.rewards.update(batch.reward.flatten(), (batch.valid & (batch.reward != 0)).flatten())
-        left = max(0.0, 1 - algorithm.env_steps / (self.fade * algorithm.task.steps))
+        left = self.fraction_left(algorithm)
         self.weight.copy_(self.coeff * left * self.rewards.scale)
         self.metrics["weight"] = self.weight.clone()
         if self.replays or not left:
@@ -79,7 +73,6 @@ class RND(Extension):
     def replayed(
         self, obs: Tensors, later: Tensors, data: Tensors
     ) -> tuple[Tensors, Tensors, Tensors]:
-        """Worked out at sampling, because a stored bonus would never fade."""
         errors = self.errors(later)
         errors = errors[data["successor"]] if "successor" in data else errors
         if torch.is_grad_enabled():
