@@ -85,7 +85,7 @@ algo.entropy_coeff: The weight of the entropy bonus.
 algo.entropy_coeff in sac tqc rnnsac crossq xqc cql: The temperature α, or its first value if it is learned.
 algo.value_coeff: The weight of the critic's loss.
 algo.gradient_clip: The largest norm of a gradient. Null does not clip.
-algo.epochs: The passes over each rollout.
+algo.epochs: The passes over each rollout. In PPO, auto makes from 2 to 10, and fewer where a few steps hold most of the advantage.
 algo.epochs in trpo: The critic's passes over each rollout.
 algo.batch_count: The minibatches in an epoch.
 algo.clip_ratio: How far the probability ratio may move from 1 before it gives no gradient.

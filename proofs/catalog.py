@@ -44,9 +44,10 @@ def _risky(env: str) -> list[Proof]:
 
 def _limited(env: str, bar: float) -> list[Proof]:
     run = f"algo=ppo env={env} constraint=lagrangian constraint.limit=25 steps=2000000"
+    free = "constraint=none steps=300000"  # it is far over the limit by then, and only gets faster
     return [
         Proof(run, bar, rule=MedianSeed()),
-        Proof(run, 25, Cost(), under=True, rule=MedianSeed(), control="constraint=none"),
+        Proof(run, 25, Cost(), under=True, rule=MedianSeed(), control=free),
     ]
 
 

@@ -14,7 +14,7 @@ algo:
   learning_rate: 4.0e-4
   schedule: linear  # or fixed, or adaptive to keep the divergence near target_kl
   normalize_advantage: true
-  epochs: 10
+  epochs: 10  # or auto: fewer where a few steps hold most of the advantage
   batch_count: 8  # minibatches an epoch
   clip_ratio: 0.2
   target_kl: 0.01

@@ -8,6 +8,7 @@ from support import assert_resumes, build, iterate, rows_of, run, toy
 
 from manyhead import EnvError, SettingError, load_policy, resume
 from manyhead.algos.features.limits import PID
+from manyhead.algos.on_policy.auto_epochs import AutoEpochs
 from manyhead.cli.main import main
 from manyhead.pieces.measures import PROGRESS
 from manyhead.pieces.progress import AIM
@@ -158,3 +159,47 @@ def test_the_return_so_far_ignores_a_bonus_and_a_new_run_keeps_the_threshold(tmp
 def test_a_time_limit_ends_the_return_also_where_its_last_observation_is_lost():
     sac = build("algo=sac env=rsl_rl env.id=toy_robots:Points env.action_bounds=[-1,1]", WHOLE)
     assert iterate(sac, 1).replay.ring.terminated.sum() == 2
+
+
+def test_the_threshold_leaves_the_middle_bands_only_for_a_clear_lead():
+    def best(algo, lead):
+        capping = build(f"algo={algo} env=betting", WHOLE).extensions["episode_cvar"]
+        returns, bands = np.tile(np.linspace(0, 10, 100), 5), np.repeat(np.arange(5), 100)
+        capping.latest = np.stack([returns + lead * (bands == 4), bands], -1)
+        return capping._best_returns().min()
+
+    assert [best("ppo", 0.1), best("ppo", 2), best("dqn", 0.1)] == [0, 2, 0.1]
+
+
+def test_the_bands_close_in_on_the_threshold_as_the_run_ends():
+    plan = "algo=ppo env=betting env.count=100 algo.steps_per_env=6 steps=6000"
+    ppo = iterate(build(plan, WHOLE), 5)
+    halfway = ppo.policy.progress.spread.item()
+    assert 0 < iterate(ppo, 5).policy.progress.spread.item() < halfway / 8
+
+
+def test_rollouts_get_fewer_passes_where_rare_steps_hold_the_advantage():
+    def passes(chooser, advantage):
+        return chooser(AutoEpochs.powers(advantage, torch.ones(())), len(advantage))
+
+    usual = torch.linspace(-1, 1, 10_000)
+    crashes = usual.index_fill(0, torch.arange(5), -300.0)
+    assert passes(AutoEpochs(), usual) == passes(AutoEpochs(), 0 * usual) == 10
+    assert passes(chooser := AutoEpochs(), crashes) == 2
+    assert passes(chooser, usual) == 2  # or the rollouts without a crash would outvote the others
+
+
+def test_the_passes_that_are_logged_are_those_that_are_made(tmp_path):
+    plan = "algo=ppo env=betting env.count=2 algo.steps_per_env=6 algo.batch_count=1"
+    ppo, calls = build(plan, "algo.epochs=auto"), []
+    update, ppo.update = ppo.update, lambda *args: calls.append(1) or update(*args)
+    iterate(ppo, 1)
+    run(tmp_path, plan, "algo.epochs=auto")
+    assert len(calls) == float(rows_of(tmp_path)[0]["learn/epochs"]) == 2
+    assert_resumes(tmp_path / "again", plan, "algo.epochs=auto")
+
+
+def test_ppo_counts_rare_losses_in_full_unless_told_otherwise():
+    ppo = build("algo=ppo env=betting algo.gradient_clip=2", WHOLE)
+    assert (ppo.normalize_advantage, ppo.gradient_clip) == (False, 2)
+    assert (ppo.gae_lambda, ppo.value_lambda) == (0.8, 0.95)

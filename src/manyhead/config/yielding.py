@@ -11,6 +11,7 @@ from manyhead.envs.spec import Spec
 log = logging.getLogger(__name__)
 TAIL_RATE, DISCRETE_TAIL_RATE = 1e-3, 3e-3
 TAIL_ROLLOUT, TAIL_ITERATIONS = 16_384, 60  # the steps wanted, and the fewest iterations
+TAIL_LAMBDA, TAIL_ENTROPY = 0.8, 0.002
 SCALE_RETURNS = ("xqc",)  # the algorithms whose `auto` brings returns into the critic's range
 
 
@@ -30,16 +31,7 @@ def give_way(config: Config, spec: Spec, typed: Collection[str]) -> None:
 def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
     algo, critic = config["algo"], config.get("critic") or {}
     if (config.get("measure") or {}).get("name") == "episode_cvar":
-        if algo.get("gamma", 1) != 1:
-            yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
-        # Each rollout moves the policy about as far. If most of them hold no rare loss, they
-        # outvote the few that do, and the policy takes too much risk.
-        steps = min(TAIL_ROLLOUT, config["steps"] // TAIL_ITERATIONS) // config["env"]["count"]
-        if "gae_lambda" in algo and (steps := steps // 32 * 32) > algo["steps_per_env"]:
-            yield "steps_per_env", steps, "each rollout must hold several of the worst episodes"
-            rate = TAIL_RATE if spec.continuous_size else DISCRETE_TAIL_RATE
-            if "clip_ratio" in algo and algo["learning_rate"] < rate and steps >= 512:
-                yield "learning_rate", rate, "its minibatches are now larger and fewer"
+        yield from _for_worst_episodes(config, spec)
     if (config.get("buffer") or {}).get("name") == "hindsight" and algo.get("n_step", 1) > 1:
         yield "n_step", 1, "later actions were taken for another goal"
     if algo.get("bounds_coeff") and not has_bounds(spec):
@@ -54,3 +46,27 @@ def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
             yield "reward_scale", 1.0, "critic.low and critic.high are in units of reward"
         elif algo.get("entropy_coeff") and algo.get("learn_entropy_coeff") is False:
             yield "reward_scale", 1.0, "a fixed algo.entropy_coeff is in units of reward"
+
+
+def _for_worst_episodes(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
+    algo = config["algo"]
+    if algo.get("gamma", 1) != 1:
+        yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
+    # Each rollout moves the policy about as far. If most of them hold no rare loss, they
+    # outvote the few that do, and the policy takes too much risk.
+    steps = min(TAIL_ROLLOUT, config["steps"] // TAIL_ITERATIONS) // config["env"]["count"]
+    if "gae_lambda" in algo and (steps := steps // 32 * 32) > algo["steps_per_env"]:
+        yield "steps_per_env", steps, "each rollout must hold several of the worst episodes"
+        rate = TAIL_RATE if spec.continuous_size else DISCRETE_TAIL_RATE
+        if "clip_ratio" in algo and algo["learning_rate"] < rate and steps >= 512:
+            yield "learning_rate", rate, "its minibatches are now larger and fewer"
+    if "clip_ratio" not in algo:
+        return
+    for key, value in (("epochs", "auto"), ("normalize_advantage", False), ("gradient_clip", None)):
+        yield key, value, "a rare loss must count at its full size"
+    if algo["gae_lambda"] > TAIL_LAMBDA:
+        if algo["value_lambda"] is None:
+            yield "value_lambda", algo["gae_lambda"], "the critic's targets keep their λ"
+        yield "gae_lambda", TAIL_LAMBDA, "a rare loss adds noise to every step that it reaches"
+    if spec.choices and not spec.continuous_size and not algo["entropy_coeff"]:
+        yield "entropy_coeff", TAIL_ENTROPY, "the best choice changes as the threshold moves"

@@ -22,6 +22,9 @@ MOVES_A_WINDOW = 16
 # The fraction of the way to its target that the threshold goes. It is larger where a move rests on
 # many new episodes in the tail, since the target is then less noisy.
 LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
+SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
+NARROWEST = 0.01  # of their spread
+DOUBT = 1.25  # on-policy: by how many standard errors a band must beat the middle ones
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 
 
@@ -48,11 +51,17 @@ class ReturnCapping(Extension):
         self.latest = np.empty((0, 2))  # each episode's return and band
         self.unused = 0  # episodes since the threshold last moved
         self.returns = RunningMoments(())
+        # A policy from replay overshoots its aim, so its own quantile would only ever rise.
+        self.is_on_policy = "advantage" in algorithm.joints
+        self.narrowing = 1.0
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         progress: Progress = algorithm.policy.progress
         now = batch.extras[PROGRESS]
         later = now + torch.stack([-batch.reward, torch.ones_like(batch.reward)], -1)
+        if self.is_on_policy:  # so that it ends fitted to one threshold
+            left = min(1, max(0, 1 - algorithm.env_steps / algorithm.task.steps) / SETTLING)
+            self.narrowing = max(NARROWEST, left**2)
         ends = batch.done & batch.valid
         if ends.any():
             aim, band = batch.extras[AIM][ends].unbind(-1)
@@ -85,14 +94,23 @@ class ReturnCapping(Extension):
             and self.unused < window / MOVES_A_WINDOW
         ):
             return
-        groups = [self.latest[self.latest[:, 1] == band, 0] for band in range(len(BANDS))]
-        if min(map(len, groups)) * self.level < 1:  # too few to compare
-            groups = [self.latest[:, 0]]
-        target = np.quantile(max(groups, key=self._assured), self.level)
+        target = np.quantile(self._best_returns(), self.level)
         move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
         progress.threshold.add_((1 if is_new else move) * (float(target) - progress.threshold))
-        progress.spread.fill_(self._spread(self.latest[:, 0]))
+        progress.spread.fill_(self.narrowing * self._spread(self.latest[:, 0]))
         self.unused = 0
+
+    def _best_returns(self) -> np.ndarray:
+        """Those of the band that the threshold is to follow."""
+        groups = [self.latest[self.latest[:, 1] == band, 0] for band in range(len(BANDS))]
+        if min(map(len, groups)) * self.level < 1:  # too few to compare
+            return self.latest[:, 0]
+        # Less the standard error, or the riskiest band would often win by luck.
+        best = max(groups, key=lambda group: cvar(group, self.level) - self._error(group))
+        middle = np.concatenate(groups[1:-1])
+        lead = cvar(best, self.level) - cvar(middle, self.level)
+        noise = self._error(middle) * np.sqrt(len(middle) / len(best))
+        return middle if self.is_on_policy and lead < DOUBT * noise else best
 
     def _spread(self, returns: np.ndarray) -> float:
         """Their standard deviation, but lucky episodes cannot take it far past the tail's depth."""
@@ -100,10 +118,10 @@ class ReturnCapping(Extension):
         least = LEAST_SPREAD * float(self.returns.variance.sqrt())
         return max(float(min(returns.std(), 2 * depth)), least)
 
-    def _assured(self, returns: np.ndarray) -> float:
-        """The CVaR less its standard error, or the riskiest band would often win by luck."""
+    def _error(self, returns: np.ndarray) -> float:
+        """The standard error of the CVaR."""
         shortfalls = (np.quantile(returns, self.level) - returns).clip(0) / self.level
-        return float(cvar(returns, self.level) - shortfalls.std() / np.sqrt(len(returns)))
+        return float(shortfalls.std() / np.sqrt(len(returns)))
 
     def get_extra_state(self) -> dict[str, Any]:
         return {"latest": torch.tensor(self.latest), "unused": self.unused}

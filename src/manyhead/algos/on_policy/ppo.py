@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from manyhead.algos.algorithm import algorithm
 from manyhead.algos.on_policy.a2c import A2C
+from manyhead.algos.on_policy.auto_epochs import MOST_EPOCHS, AutoEpochs
 from manyhead.algos.on_policy.parts import mean_of, part_count
 from manyhead.algos.on_policy.rollout import DRAWN_LOG_PROB, Rollout, sequence_length
 from manyhead.algos.task import Workload
@@ -25,7 +26,7 @@ class PPO(A2C):
     """Several epochs of minibatch steps on a clipped probability ratio."""
 
     schedule: Literal["fixed", "linear", "adaptive"]  # type: ignore[assignment]
-    epochs: Count
+    epochs: Count | Literal["auto"]
     batch_count: Count
     clip_ratio: Positive
     target_kl: Positive  # steers the adaptive schedule and the KL penalty
@@ -47,10 +48,20 @@ class PPO(A2C):
         self.part = self.graph(self.slope)
         self.rate_factor = nn.Buffer(torch.ones(()))
         self.penalty_factor = nn.Buffer(torch.ones(()))
+        if self.epochs == "auto":
+            self.auto_epochs = AutoEpochs()
 
     def workload(self) -> Workload:
         rows = self.steps_per_env * self.copies
-        return Workload(self.epochs * self.batch_count / rows, rows // self.batch_count)
+        epochs = MOST_EPOCHS if self.epochs == "auto" else self.epochs
+        return Workload(epochs * self.batch_count / rows, rows // self.batch_count)
+
+    def epochs_for(self, rollout: Rollout) -> int:
+        if self.epochs != "auto":
+            return self.epochs
+        advantage = rollout.data["advantage"]
+        powers = AutoEpochs.powers(advantage, rollout.data["weight"])
+        return self.auto_epochs(self.optimizer.all_reduce(powers), advantage.numel())
 
     def improve(self, rollout: Rollout) -> Tensors:
         shape = rollout.data["weight"].shape
@@ -66,11 +77,13 @@ class PPO(A2C):
         may_cut = self.part.compiled and self.device.type == "cpu" and type(self).step is PPO.step
         parts = part_count(self, rollout.count // self.batch_count, shape[0]) if may_cut else 1
         with self.updating():
-            for index in rollout.minibatches(self.epochs, self.batch_count):
+            for index in rollout.minibatches(epochs := self.epochs_for(rollout), self.batch_count):
                 if parts == 1:
                     (metrics,) = self.update(rollout.view, rollout.data, index)
                 else:
                     metrics = self.step_in_parts(rollout.view, rollout.data, index, parts)
+        if self.epochs == "auto":
+            metrics["epochs"] = torch.tensor(float(epochs))
         if self.schedule == "adaptive" or self.kl_penalty:
             with torch.no_grad():
                 new = self.policy.distribution(view, data.get(MEMORY), data["first"])
