@@ -203,3 +203,11 @@ def test_ppo_counts_rare_losses_in_full_unless_told_otherwise():
     ppo = build("algo=ppo env=betting algo.gradient_clip=2", WHOLE)
     assert (ppo.normalize_advantage, ppo.gradient_clip) == (False, 2)
     assert (ppo.gae_lambda, ppo.value_lambda) == (0.8, 0.95)
+
+
+def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
+    plan = "algo=ppo env=guarded_maze env.count=20 algo.steps_per_env=60"
+    ppo = iterate(build(plan, WHOLE), 1)
+    threshold = ppo.policy.progress.threshold
+    assert threshold <= -60 and (ppo.batch.obs[PROGRESS][0, :, 0] == threshold).all()
+    assert ppo.batch.reward[0].tolist() == pytest.approx([-0.02 * 0.2] * 20)  # and not the -1 paid

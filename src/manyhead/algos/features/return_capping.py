@@ -63,11 +63,17 @@ class ReturnCapping(Extension):
             left = min(1, max(0, 1 - algorithm.env_steps / algorithm.task.steps) / SETTLING)
             self.narrowing = max(NARROWEST, left**2)
         ends = batch.done & batch.valid
+        was_new = not progress.spread
         if ends.any():
             aim, band = batch.extras[AIM][ends].unbind(-1)
             # Where episodes are plentiful, the window holds a fixed part of the run's.
             expected = WINDOW * algorithm.task.steps / float(later[ends][:, 1].mean())
             self._follow(progress, aim - later[ends][:, 0], band, max(self.least, int(expected)))
+        if was_new and progress.spread:
+            # These steps aimed at 0 for want of a threshold. To learn from that would teach the
+            # best mean wherever returns are negative, and a policy seldom leaves that path again.
+            shift = torch.stack([progress.threshold, torch.zeros_like(progress.threshold)])
+            now, later = now + shift, later + shift
         progress.normalizer.update(later.flatten(0, 1), batch.valid.flatten())
         self.metrics["threshold"] = progress.threshold.clone()
         capped = now[..., 0].relu() - later[..., 0].relu()  # min(G after, c) - min(G before, c)
