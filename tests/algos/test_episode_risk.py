@@ -211,3 +211,11 @@ def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
     threshold = ppo.policy.progress.threshold
     assert threshold <= -60 and (ppo.batch.obs[PROGRESS][0, :, 0] == threshold).all()
     assert ppo.batch.reward[0].tolist() == pytest.approx([-0.02 * 0.2] * 20)  # and not the -1 paid
+
+
+@pytest.mark.parametrize(("before", "after"), [("auto", 3), (3, "auto")])
+def test_a_run_resumes_with_another_choice_of_epochs(tmp_path, before, after):
+    run(tmp_path, f"algo=ppo env=betting algo.epochs={before}")
+    resume(tmp_path, ["steps=480", f"algo.epochs={after}"], quiet=True)
+    saved = read_checkpoint(tmp_path)
+    assert (saved["env_steps"], saved["config"]["algo"]["epochs"]) == (480, after)

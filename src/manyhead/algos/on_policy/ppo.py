@@ -1,6 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017). With a quantile critic it is DPPO."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -48,8 +48,7 @@ class PPO(A2C):
         self.part = self.graph(self.slope)
         self.rate_factor = nn.Buffer(torch.ones(()))
         self.penalty_factor = nn.Buffer(torch.ones(()))
-        if self.epochs == "auto":
-            self.auto_epochs = AutoEpochs()
+        self.auto_epochs = AutoEpochs()  # always, since `epochs` may change during a run
 
     def workload(self) -> Workload:
         rows = self.steps_per_env * self.copies
@@ -158,3 +157,11 @@ class PPO(A2C):
         is_high, is_low = kl > 1.5 * self.target_kl, kl < self.target_kl / 1.5
         change = torch.where(is_high, 2.0, torch.where(is_low, 0.5, 1.0))
         self.penalty_factor.copy_((self.penalty_factor * change).clamp(1e-4, 1e4))
+
+    def get_extra_state(self) -> dict[str, Any]:
+        own = {"advantage_sums": self.auto_epochs.sums} if self.epochs == "auto" else {}
+        return super().get_extra_state() | own
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        super().set_extra_state(state)
+        self.auto_epochs.sums = state.get("advantage_sums", self.auto_epochs.sums)
