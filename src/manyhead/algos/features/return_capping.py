@@ -53,22 +53,19 @@ class ReturnCapping(Extension):
         self.returns = RunningMoments(())
         # A policy from replay overshoots its aim, so its own quantile would only ever rise.
         self.is_on_policy = "advantage" in algorithm.joints
-        self.narrowing = 1.0
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         progress: Progress = algorithm.policy.progress
         now = batch.extras[PROGRESS]
         later = now + torch.stack([-batch.reward, torch.ones_like(batch.reward)], -1)
-        if self.is_on_policy:  # so that it ends fitted to one threshold
-            left = min(1, max(0, 1 - algorithm.env_steps / algorithm.task.steps) / SETTLING)
-            self.narrowing = max(NARROWEST, left**2)
         ends = batch.done & batch.valid
         was_new = not progress.spread
         if ends.any():
             aim, band = batch.extras[AIM][ends].unbind(-1)
             # Where episodes are plentiful, the window holds a fixed part of the run's.
             expected = WINDOW * algorithm.task.steps / float(later[ends][:, 1].mean())
-            self._follow(progress, aim - later[ends][:, 0], band, max(self.least, int(expected)))
+            window, narrowing = max(self.least, int(expected)), self._narrowing(algorithm)
+            self._follow(progress, aim - later[ends][:, 0], band, window, narrowing)
         if was_new and progress.spread:
             # These steps aimed at 0 for want of a threshold. To learn from that would teach the
             # best mean wherever returns are negative, and a policy seldom leaves that path again.
@@ -86,8 +83,18 @@ class ReturnCapping(Extension):
             truncated=torch.zeros_like(batch.truncated),
         )
 
+    def _narrowing(self, algorithm: Any) -> float:
+        """On-policy, the bands close in, so that the policy ends fitted to one threshold."""
+        left = min(1, max(0, 1 - algorithm.env_steps / algorithm.task.steps) / SETTLING)
+        return max(NARROWEST, left**2) if self.is_on_policy else 1.0
+
     def _follow(
-        self, progress: Progress, returns: torch.Tensor, bands: torch.Tensor, window: int
+        self,
+        progress: Progress,
+        returns: torch.Tensor,
+        bands: torch.Tensor,
+        window: int,
+        narrowing: float = 1.0,
     ) -> None:
         self.returns.update(returns, torch.ones_like(returns))
         ended = torch.stack([returns, bands], -1).numpy(force=True)
@@ -103,7 +110,7 @@ class ReturnCapping(Extension):
         target = np.quantile(self._best_returns(), self.level)
         move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
         progress.threshold.add_((1 if is_new else move) * (float(target) - progress.threshold))
-        progress.spread.fill_(self.narrowing * self._spread(self.latest[:, 0]))
+        progress.spread.fill_(narrowing * self._spread(self.latest[:, 0]))
         self.unused = 0
 
     def _best_returns(self) -> np.ndarray:
@@ -113,10 +120,12 @@ class ReturnCapping(Extension):
             return self.latest[:, 0]
         # Less the standard error, or the riskiest band would often win by luck.
         best = max(groups, key=lambda group: cvar(group, self.level) - self._error(group))
+        if not self.is_on_policy:
+            return best
         middle = np.concatenate(groups[1:-1])
         lead = cvar(best, self.level) - cvar(middle, self.level)
         noise = self._error(middle) * np.sqrt(len(middle) / len(best))
-        return middle if self.is_on_policy and lead < DOUBT * noise else best
+        return middle if lead < DOUBT * noise else best
 
     def _spread(self, returns: np.ndarray) -> float:
         """Their standard deviation, but lucky episodes cannot take it far past the tail's depth."""
