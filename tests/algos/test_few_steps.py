@@ -8,6 +8,7 @@ from torch import nn
 from manyhead import EnvError, SettingError
 from manyhead.algos.on_policy.trpo import conjugate_gradient
 from manyhead.cli.main import main
+from manyhead.envs.agents import ACTING, CUT_SHORT, GONE, STATUS
 from manyhead.nets.normed import BatchNorm
 from manyhead.ops.quantiles import Returns
 
@@ -77,6 +78,17 @@ def test_mappos_critic_sees_every_agent_and_each_actor_only_its_own():
     mappo = build("algo=mappo")
     assert {"agent_0", "agent_1", "agent_2"} <= set(mappo.estimator.critic.reader.encoder.names)
     assert mappo.policy.actor.reader.groups[0].member.width == 18 + 3
+
+
+def test_mappo_values_the_state_at_a_time_limit_as_if_the_team_went_on():
+    mappo = iterate(build("algo=mappo"), 1)
+    view, reader = mappo.policy.view(mappo.batch.rows().obs, {}), mappo.estimator.critic.reader
+
+    def seen(*statuses):
+        return reader(view | {STATUS: torch.tensor(statuses).expand_as(view[STATUS])})[0]
+
+    assert torch.equal(seen(CUT_SHORT, GONE, CUT_SHORT), seen(ACTING, GONE, ACTING))
+    assert not torch.equal(seen(CUT_SHORT, GONE, ACTING), seen(ACTING, GONE, ACTING))
 
 
 def test_hindsight_goals_come_from_later_in_the_same_episode_with_their_reward():

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from manyhead.batch import Tensors
+from manyhead.envs.agents import ACTING, CUT_SHORT, STATUS
 from manyhead.envs.spec import Field
 from manyhead.errors import SettingError
 from manyhead.ops.distributions import join
@@ -43,6 +44,17 @@ class OneHot(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         return (rows.reshape(-1, self.size).index_select(1, self.elements) == self.values).float()
+
+
+class TeamStatus(OneHot):
+    """At a time limit, agents that were cut short read as acting.
+
+    A critic never learns from a state in which no agent acts, but its value there is bootstrapped.
+    """
+
+    def forward(self, rows: Tensor) -> Tensor:
+        is_over = (rows != ACTING).all(-1, keepdim=True)
+        return super().forward(rows.masked_fill(is_over & (rows == CUT_SHORT), ACTING))
 
 
 def shrinking_tower(depth: int, sides: list[int]) -> tuple[nn.Module, int]:
@@ -107,4 +119,6 @@ class Encoder(nn.Module):
 def _part(field: Field, channels: Channels, tower: Tower) -> Flat | OneHot | Convolutions:
     if field.kind == "image":
         return Convolutions(field, channels, tower)
+    if field.name == STATUS:
+        return TeamStatus(field)
     return OneHot(field) if field.kind == "discrete" else Flat(field)
