@@ -1,7 +1,8 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
+from proofs.datasets import SHOWN
 from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
-from proofs.judge import Cost, GapClosed, Lead, Return
+from proofs.judge import Cost, GapClosed, Judge, Lead, Return, Seconds
 from proofs.models import Adapted, Forecast
 from proofs.proof import Proof
 from proofs.recommendation import BeyondMyopic, Regret, RisesWithTarget, UnseenValue
@@ -48,6 +49,14 @@ def _limited(env: str, bar: float) -> list[Proof]:
     return [
         Proof(run, bar, rule=MedianSeed()),
         Proof(run, 25, Cost(), under=True, rule=MedianSeed(), control=free),
+    ]
+
+
+def _ahead_in_time(run: str, rival: str, judge: Judge) -> list[Proof]:
+    """A higher score than the rival's, after fewer seconds."""
+    return [
+        Proof(run, 0, Lead(rival, judge), rule=MedianSeed()),
+        Proof(run, 0, Lead(rival, Seconds()), under=True, rule=MedianSeed()),
     ]
 
 
@@ -158,7 +167,13 @@ ALGORITHMS = [
     ),
     Proof(untuned("trpo", "Hopper-v5", 1_000_000), 2200, rule=MedianSeed()),
     Proof("algo=pqn env=cartpole", 475, rule=MedianSeed()),
+    *_ahead_in_time(
+        "algo=pqn env=minatar_breakout steps=600000",
+        "algo=dqn env=minatar_breakout steps=50000",
+        Return(),
+    ),
     Proof("algo=mappo env=spread", 0.5, TeamReturn(spread_out)),
+    *_ahead_in_time("algo=mappo env=spread", "algo=qmix env=spread", TeamReturn()),
     Proof("algo=iql env=cartpole", 400, control="algo.beta=0"),
     Proof(f"algo=distill {BLIND_STUDENT} net=gru", 450, control="net=auto"),
     *(
@@ -202,6 +217,12 @@ FEATURES = [
         -130,
         rule=MedianSeed(),
         control="bonus=none",
+    ),
+    Proof(
+        f"{untuned('sac', 'MountainCarContinuous-v0', 10_000)} buffer.demonstrations={SHOWN}",
+        90,
+        rule=MedianSeed(),
+        control="buffer.demonstrations=null",
     ),
 ]
 HARDWARE = "_target_:manyhead.envs.hardware."

@@ -11,6 +11,7 @@ import manyhead
 from manyhead.config.catalog import TYPED, flattened
 from manyhead.config.compose import compose
 from manyhead.datasets.minari_io import open_dataset
+from proofs.datasets import EPISODES, policies_of
 
 LENGTH = 8  # hexadecimal digits
 FIRST_SEED, SEED_RANGE = 1000, 2**30  # tuning uses the seeds below FIRST_SEED
@@ -24,14 +25,23 @@ def _contents(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def dataset_of(overrides: str) -> str:
+    """The id of the logs that a run learns from, or an empty string."""
+    config = flattened(compose(overrides.split()))
+    return config.get("dataset") or config.get("buffer.demonstrations") or ""
+
+
 @cache
 def config_digest(overrides: str) -> str:
     """Of the resolved config, less its seed, and of the files and dataset that it names."""
     config = {k: v for k, v in compose(overrides.split()).items() if k not in ("seed", TYPED)}
     named = [Path(value) for value in flattened(config).values() if isinstance(value, str)]
     files = [path for path in named if path.suffix and path.is_file()]
-    if config.get("dataset"):
-        files += sorted(Path(open_dataset(config["dataset"]).spec.data_path).rglob("*.*"))
+    if (dataset := dataset_of(overrides)) in EPISODES:
+        # Its recipe stands for it, since the recorded steps differ between processors.
+        config["episodes"], files = EPISODES[dataset], files + policies_of(dataset)
+    elif dataset:
+        files += sorted(Path(open_dataset(dataset).spec.data_path).rglob("*.*"))
     return digest([config, list(map(_contents, files))])
 
 

@@ -117,6 +117,14 @@ class Cost:
         return Verdict(float(play(envs, policy.predict, FIRST_EPISODE_SEED * seed).mean()))
 
 
+class Seconds:
+    def __str__(self) -> str:
+        return "seconds of training"
+
+    def __call__(self, folder: Path, seed: int) -> Verdict:
+        return Verdict(json.loads((folder / "result.json").read_text())["seconds"])
+
+
 @dataclass(frozen=True)
 class GapClosed:
     """The share of the way from a control's score, on the same seed, to a known best."""

@@ -9,7 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from manyhead.cli.main import main as manyhead
-from proofs.digests import code_digest, config_digest
+from proofs.datasets import EPISODES, record
+from proofs.digests import code_digest, config_digest, dataset_of
 
 ROOT = Path(__file__).parents[1]
 RUNS = ROOT / "outputs" / "proofs"
@@ -24,5 +25,7 @@ def trained(overrides: str, seed: int) -> Path:
         if not (result.exists() and json.loads(result.read_text())["status"] == "finished"):
             given = [f"resume={folder}"] if result.exists() else [*fresh, f"hydra.run.dir={folder}"]
             with Path(os.devnull).open("w") as quiet, redirect_stdout(quiet):
+                if (dataset := dataset_of(overrides)) in EPISODES:
+                    record(dataset)
                 manyhead(["train", *given])
     return folder
