@@ -1,6 +1,6 @@
 """What is trained, how it is judged, and the bar that every seed must clear."""
 
-from proofs.datasets import SHOWN
+from proofs.datasets import MIXED, SHOWN
 from proofs.games import Exploitability, LossesToPerfectPlay, UnseenMates, WinsAgainstRollouts
 from proofs.judge import Cost, GapClosed, Judge, Lead, Return, Seconds
 from proofs.models import Adapted, Forecast
@@ -159,11 +159,13 @@ ALGORITHMS = [
     ),
     Proof(untuned("xqc", "HalfCheetah-v5", 100_000), 7000, rule=MedianSeed()),
     Proof(untuned("xqc", "Hopper-v5", 100_000), 2000, rule=MedianSeed()),
-    Proof(
-        untuned("crossq", "Hopper-v5", 50_000),
-        0,
-        Lead(untuned("sac", "Hopper-v5", 50_000)),
-        rule=MedianSeed(),
+    *(
+        Proof(untuned(algo, *task), 0, Lead(untuned("sac", *task)), rule=MedianSeed())
+        for algo, task in (
+            ("xqc", ("HalfCheetah-v5", 100_000)),
+            ("xqc", ("Hopper-v5", 100_000)),
+            ("crossq", ("Hopper-v5", 50_000)),
+        )
     ),
     Proof(untuned("trpo", "Hopper-v5", 1_000_000), 2200, rule=MedianSeed()),
     Proof("algo=pqn env=cartpole", 475, rule=MedianSeed()),
@@ -175,6 +177,16 @@ ALGORITHMS = [
     Proof("algo=mappo env=spread", 0.5, TeamReturn(spread_out)),
     *_ahead_in_time("algo=mappo env=spread", "algo=qmix env=spread", TeamReturn()),
     Proof("algo=iql env=cartpole", 400, control="algo.beta=0"),
+    *(
+        Proof(
+            f"algo={algo} dataset={MIXED}", 0, Lead(f"{rival} dataset={MIXED}"), rule=MedianSeed()
+        )
+        for algo, rival in (
+            ("iql", "algo=bc"),
+            ("cql", "algo=bc"),
+            ("cql", "algo=cql algo.penalty_weight=0"),
+        )
+    ),
     Proof(f"algo=distill {BLIND_STUDENT} net=gru", 450, control="net=auto"),
     *(
         Proof(f"algo={algo} env={env}", bar, rule=MedianSeed())
@@ -217,6 +229,9 @@ FEATURES = [
         -130,
         rule=MedianSeed(),
         control="bonus=none",
+    ),
+    Proof(
+        f"{untuned('ppo', 'MountainCarContinuous-v0', 100_000)} bonus=rnd", 90, control="bonus=none"
     ),
     Proof(
         f"{untuned('sac', 'MountainCarContinuous-v0', 10_000)} buffer.demonstrations={SHOWN}",

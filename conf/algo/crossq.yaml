@@ -9,6 +9,5 @@ algo:
   learning_rate: 1.0e-3
   schedule: fixed
   batch_size: 256
-  warmup: 100
   entropy_coeff: 1.0
   adam_beta1: 0.5

@@ -19,7 +19,7 @@ algo:
   batch_size: 128
   updates: 1
   actor_every_updates: 3
-  warmup: 1000
+  warmup: ${manyhead.warmup:${steps}}
   warmup_actions: uniform
   n_step: 1
   reward_scale: auto
@@ -29,4 +29,4 @@ algo:
   dropped_quantiles: 0
   learn_entropy_coeff: true
   entropy_learning_rate: null
-  target_entropy: auto
+  target_entropy: half
