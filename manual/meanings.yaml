@@ -126,7 +126,7 @@ algo.top_share: The fraction of the directions, the best ones, that are used.
 algo.survival_bonus: It is subtracted from each reward in training. Hopper pays 1 for surviving, and Humanoid 5.
 algo.weight_decay: The weight of a penalty on the squares of the network's weights.
 algo.penalty_weight: The weight of the penalty on the values of actions that the logs do not have.
-algo.lagrange_threshold: If set, a factor on the penalty is learned, to keep the gap in value below this.
+algo.lagrange_threshold: A factor on the penalty is learned, to hold the gap in value here. With null the weight is fixed, and `auto` chooses by the kind of action.
 algo.action_samples: The continuous actions that are drawn to estimate an expectation.
 algo.importance_sampling: Whether the drawn actions are weighted by their density. Otherwise the logged action joins them.
 algo.cloning_updates: The first updates, in which the actor only clones the logs.

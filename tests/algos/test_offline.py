@@ -97,7 +97,7 @@ def test_cql_values_an_unseen_choice_lower_than_without_its_penalty(logged):
         seen, unseen = cql.critics.value([torch.zeros(1, 4)] * 2, None, {})[0].tolist()
         return seen - unseen
 
-    assert lead(1) > 0 > lead(0)
+    assert lead(1) > max(lead(0), 0) + 1
 
 
 def test_cqls_sampled_penalty_estimates_the_integral_over_actions():
@@ -109,6 +109,27 @@ def test_cqls_sampled_penalty_estimates_the_integral_over_actions():
     steps = replayed(cql)
     gaps = cql.gaps(steps, [steps.now(critic.reader, False) for critic in cql.critics.critics])
     assert_close(gaps[0], math.log(math.e - 1 / math.e) - steps.action[:, 0], atol=0.06, rtol=0)
+
+
+@pytest.mark.parametrize("samples", [1, 10])
+def test_cqls_automatic_threshold_is_just_over_the_gap_of_a_flat_critic(samples):
+    cql = build(f"algo=cql algo.action_samples={samples}")
+    for critic in cql.critics.critics:
+        critic.forward = lambda inputs: Returns(torch.full((len(inputs), 1, 1), 7.0))
+    steps = replayed(cql)
+    gaps = cql.gaps(steps, [steps.now(critic.reader, False) for critic in cql.critics.critics])
+    assert cql.wanted_gap - gaps.mean().item() == pytest.approx(0.25, abs=1e-4)
+
+
+@pytest.mark.parametrize("other", ["env=cartpole", "algo.importance_sampling=true"])
+def test_cql_keeps_its_weight_fixed_where_the_gap_has_no_common_level(other):
+    assert iterate(build("algo=cql", other), 1).log_factor == 0
+
+
+@pytest.mark.parametrize(("reward", "learned"), [(1e4, 5), (1e-4, 1), (2.0, 2)])
+def test_the_units_of_reward_do_not_undo_cqls_penalty(logged, reward, learned):
+    logged(([0], [reward], True))
+    assert build("algo=cql env=cartpole").reward_range.gain * reward == pytest.approx(learned)
 
 
 @pytest.mark.parametrize(("threshold", "sign"), [(-50, 1), (50, -1), ("null", 0)])

@@ -1,6 +1,7 @@
 """Conservative Q-learning (Kumar et al. 2020)."""
 
 import math
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -13,11 +14,15 @@ from manyhead.algos.offline.offline import Offline
 from manyhead.batch import Tensors
 from manyhead.envs.spec import MASK
 from manyhead.graphs.graph import Graph
+from manyhead.nets.moments import RewardRange
 from manyhead.ops.distributions import Normal, masked
 from manyhead.ops.quantiles import Returns
 from manyhead.optim.adam import Adam
 from manyhead.pieces.critics import chosen
 from manyhead.ranges import Count, NonNegative, Whole
+
+LARGEST_REWARD = 5.0  # with reward_scale=auto
+MARGIN = 0.25  # of the automatic threshold, since random logs allow no gap below a flat critic's
 
 
 @algorithm
@@ -25,7 +30,7 @@ class CQL(Offline, SAC):
     """SAC whose critics are also pushed down on all actions, and up on the logged ones."""
 
     penalty_weight: NonNegative
-    lagrange_threshold: float | None  # learns a factor on the weight, to keep the gap below this
+    lagrange_threshold: float | Literal["auto"] | None  # a factor on the weight holds the gap here
     action_samples: Count  # from each of three proposals
     importance_sampling: bool  # false: the soft maximum is over the samples and the logged action
     cloning_updates: Whole  # at first, in which the actor only clones
@@ -37,6 +42,23 @@ class CQL(Offline, SAC):
             [self.log_factor], rate="critic_learning_rate", kind=Adam
         )
         self.cloning_update = self.replay_graph(self.clone)
+
+    def make_reward_range(self, most: float) -> RewardRange:
+        """The penalty grows with Q and the TD loss with its square, so large rewards undo it."""
+        return RewardRange(min(most, LARGEST_REWARD))
+
+    @property
+    def wanted_gap(self) -> float | None:
+        """`auto` is a little over the gap of a critic that values all the samples alike.
+
+        The exact gap of a choice, and the importance-sampled one, fall far below that on the logs
+        of a good policy. There `auto` keeps the weight fixed.
+        """
+        if not isinstance(self.lagrange_threshold, str):
+            return self.lagrange_threshold
+        if self.importance_sampling or not self.spec.continuous_size:
+            return None
+        return math.log(3 * self.action_samples + 1) + MARGIN
 
     def next_update(self) -> Graph:
         return self.cloning_update if self.updates_done < self.cloning_updates else self.update
@@ -56,10 +78,8 @@ class CQL(Offline, SAC):
         gap, loss = steps.mean(self.gaps(steps, embeddings).mean(0)), steps.mean(errors)
         weight = self.penalty_weight * self.log_factor.detach().exp()
         self.critic_optimizer.minimize(loss + self.critic_count * weight * gap)  # eq. 4
-        if self.lagrange_threshold is not None:  # eq. 30
-            self.factor_optimizer.minimize(
-                self.log_factor * (self.lagrange_threshold - gap.detach())
-            )
+        if (wanted := self.wanted_gap) is not None:  # eq. 30
+            self.factor_optimizer.minimize(self.log_factor * (wanted - gap.detach()))
             with torch.no_grad():
                 self.log_factor.clamp_(-14, 14)
         metrics = {"critic_loss": loss / self.critic_count, "value": steps.mean(value)}
