@@ -258,13 +258,16 @@ ROBOTS = [
         control="env.randomize={}",
         control_bar=250,
     ),
-    Proof(
-        "algo=sac env=fetch_reach buffer=hindsight steps=30000",
-        0.9,
-        InPool("is_success", 100, at_end=True),
-        rule=MedianSeed(),
-        control="buffer=uniform",
-        control_bar=0.3,
+    *(
+        Proof(
+            f"algo=sac env=fetch_reach buffer=hindsight steps={steps}",
+            0.9,
+            InPool("is_success", 100, at_end=True),
+            rule=MedianSeed(),
+            control="buffer=uniform",
+            control_bar=0.3,
+        )
+        for steps in (30_000, 3_000)  # by 30,000 steps, sac has learned this without hindsight too
     ),
 ]
 TABLES = {
