@@ -7,6 +7,7 @@ critic: {hidden: [128, 128], body: {_target_: manyhead.nets.normed.NormedMLP, no
 algo:
   _target_: manyhead.algos.offline.cql.CQL
   name: cql
+  gamma: 0.997  # at 0.99, CQL on Hopper's logs learns a gait that falls after 300 steps
   reward_scale: auto
   tau: 0.05
   entropy_coeff: 0.1
