@@ -1,6 +1,7 @@
 """eval, compare, record and export."""
 
 import json
+import sys
 import tracemalloc
 
 import numpy as np
@@ -227,3 +228,10 @@ def test_an_export_that_disagrees_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="not written"):
         main(["export", str(tmp_path), "--output", str(tmp_path / "policy.pt2")])
     assert not (tmp_path / "policy.pt2").exists()
+
+
+def test_training_leaves_the_arguments_of_the_calling_script_alone(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["script.py", "--mine"])
+    with pytest.raises(SystemExit):
+        main(["train", "algo.no_such_key=1"])
+    assert sys.argv == ["script.py", "--mine"]

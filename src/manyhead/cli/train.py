@@ -90,7 +90,7 @@ def _run_hydra(arguments: list[str]) -> None:
         ]
     whitelist = ["manyhead.search.plugin.SearchSweeper", *(f"{package}.*" for package in listed())]
     Plugins.instance().register(SearchSweeper)
-    sys.argv[1:] = arguments
+    callers, sys.argv = sys.argv, [*sys.argv[:1], *arguments]  # Hydra reads only these
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, not Hydra's own printing
     try:
         with checked_reading(), offline_ray() if starts_ray else nullcontext():
@@ -99,6 +99,8 @@ def _run_hydra(arguments: list[str]) -> None:
         raise refused.args[0] from None
     except HydraException as error:
         raise explained(error, [item for item in arguments if "=" in item]) from None
+    finally:
+        sys.argv = callers
 
 
 def job(composed: Any) -> float | None:
