@@ -199,3 +199,10 @@ def test_auto_threads_follow_the_size_of_an_update(monkeypatch):
     for overrides, threads in (("algo=sac algo.batch_size=256", 2), ("algo=ppo", 1)):
         build(overrides, "threads=auto tuned=none", tiny=False)
         assert torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize("collector", ["local", "inline"])
+def test_the_spread_does_not_drift_past_its_bound(collector):
+    rising = "exploration.std=1 exploration.max_log_std=0 algo.entropy_coeff=100"
+    algorithm = iterate(build(f"algo=ppo collector={collector}", rising), 3)
+    assert algorithm.policy.exploration.change.item() == 0

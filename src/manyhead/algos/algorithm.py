@@ -160,6 +160,7 @@ class Algorithm(Replicated, ABC):
                     data = extension.collected(self, data)
                 state["batch"] = data
             state["metrics"] = self.learn(data)
+        self.policy.exploration.keep_in_bounds()
         for name, extension in self.extensions.items():
             state["metrics"] |= {f"{name}/{key}": value for key, value in extension.metrics.items()}
         self.count_iteration(work.steps)

@@ -44,6 +44,9 @@ class Exploration(nn.Module):
     def schedule(self, env_steps: int, budget: int) -> None:
         """Called before each iteration."""
 
+    def keep_in_bounds(self) -> None:
+        """Called after each iteration's updates."""
+
     def assign(self, worker: int, workers: int) -> None:
         """Called once, in a worker's replica."""
 
@@ -136,6 +139,12 @@ class Gaussian(Exploration):
         # What is learned is the change from `start`, so a new `std` also applies on resuming.
         self.head = linear(actor.width, self.size, gain=0.01) if state_dependent else None
         self.change = None if state_dependent else nn.Parameter(torch.zeros(self.size))
+
+    @torch.no_grad()
+    def keep_in_bounds(self) -> None:
+        """The spread would otherwise drift far past a bound, and take as long to come back."""
+        if self.change is not None:
+            self.change.clamp_(*(bound - self.start for bound in self.bounds))
 
     def normal(self, preference: Preference) -> Normal:
         if self.head is not None:
