@@ -205,6 +205,26 @@ def test_ppo_counts_rare_losses_in_full_unless_told_otherwise():
     assert (ppo.gae_lambda, ppo.value_lambda) == (0.8, 0.95)
 
 
+def test_ppo_keeps_exploring_under_a_limit_unless_told_otherwise():
+    limited = "algo=ppo constraint=lagrangian constraint.limit=1 steps=2000000", "env=hopper_limited"
+    ppo = build(*limited, tiny=False)
+    assert (ppo.entropy_coeff, ppo.steps_per_env, ppo.batch_count) == (0.01, 512, 16)
+    ppo = build(*limited, "algo.entropy_coeff=0 algo.steps_per_env=512", tiny=False)
+    assert (ppo.entropy_coeff, ppo.batch_count) == (0, 8)
+
+
+def test_the_noise_fades_under_a_limit_and_resumes_exactly(tmp_path):
+    plan = "algo=ppo env=hopper_limited constraint=lagrangian constraint.limit=1 steps=240"
+    assert_resumes(tmp_path, plan)
+    spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
+    assert spread.tolist() == pytest.approx([0.15] * 3, abs=0.01)
+
+
+def test_a_limit_is_judged_on_more_episodes_than_a_mean(tmp_path):
+    run(tmp_path, "algo=ppo", LIMITED, "constraint.limit=2 eval.episodes=auto")
+    assert read_checkpoint(tmp_path)["config"]["eval"]["episodes"] == 100
+
+
 def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
     plan = "algo=ppo env=guarded_maze env.count=20 algo.steps_per_env=60"
     ppo = iterate(build(plan, WHOLE), 1)

@@ -12,6 +12,8 @@ log = logging.getLogger(__name__)
 TAIL_RATE, DISCRETE_TAIL_RATE = 1e-3, 3e-3
 TAIL_ROLLOUT, TAIL_ITERATIONS = 16_384, 60  # the steps wanted, and the fewest iterations
 TAIL_LAMBDA, TAIL_ENTROPY = 0.8, 0.002
+LIMIT_ROLLOUT, LIMIT_ITERATIONS = 8192, 240  # the steps wanted, and the fewest iterations
+LIMIT_BATCH_COUNT, LIMIT_ENTROPY = 16, 0.01
 SCALE_RETURNS = ("xqc",)  # the algorithms whose `auto` brings returns into the critic's range
 
 
@@ -32,6 +34,8 @@ def _misfits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
     algo, critic = config["algo"], config.get("critic") or {}
     if (config.get("measure") or {}).get("name") == "episode_cvar":
         yield from _for_worst_episodes(config, spec)
+    if (config.get("constraint") or {}).get("name") == "lagrangian" and "clip_ratio" in algo:
+        yield from _for_limits(config, spec)
     if (config.get("buffer") or {}).get("name") == "hindsight" and algo.get("n_step", 1) > 1:
         yield "n_step", 1, "later actions were taken for another goal"
     if algo.get("bounds_coeff") and not has_bounds(spec):
@@ -54,8 +58,8 @@ def _for_worst_episodes(config: Config, spec: Spec) -> Iterator[tuple[str, Any, 
         yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
     # Each rollout moves the policy about as far. If most of them hold no rare loss, they
     # outvote the few that do, and the policy takes too much risk.
-    steps = min(TAIL_ROLLOUT, config["steps"] // TAIL_ITERATIONS) // config["env"]["count"]
-    if "gae_lambda" in algo and (steps := steps // 32 * 32) > algo["steps_per_env"]:
+    steps = _rollout_length(config, TAIL_ROLLOUT, TAIL_ITERATIONS)
+    if "gae_lambda" in algo and steps > algo["steps_per_env"]:
         yield "steps_per_env", steps, "each rollout must hold several of the worst episodes"
         rate = TAIL_RATE if spec.continuous_size else DISCRETE_TAIL_RATE
         if "clip_ratio" in algo and algo["learning_rate"] < rate and steps >= 512:
@@ -70,3 +74,19 @@ def _for_worst_episodes(config: Config, spec: Spec) -> Iterator[tuple[str, Any, 
         yield "gae_lambda", TAIL_LAMBDA, "a rare loss adds noise to every step that it reaches"
     if spec.choices and not spec.continuous_size and not algo["entropy_coeff"]:
         yield "entropy_coeff", TAIL_ENTROPY, "the best choice changes as the threshold moves"
+
+
+def _for_limits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
+    algo = config["algo"]
+    if (steps := _rollout_length(config, LIMIT_ROLLOUT, LIMIT_ITERATIONS)) > algo["steps_per_env"]:
+        yield "steps_per_env", steps, "the cost is only known from whole episodes"
+        if algo["batch_count"] < LIMIT_BATCH_COUNT:
+            yield "batch_count", LIMIT_BATCH_COUNT, "the rollouts are now longer"
+    # Less noise is the quickest way to less cost, and the policy then stays with its first habit.
+    if spec.continuous_size and not algo["entropy_coeff"]:
+        yield "entropy_coeff", LIMIT_ENTROPY, "a limit on cost would soon end exploration"
+
+
+def _rollout_length(config: Config, wanted: int, iterations: int) -> int:
+    """For each copy: about `wanted` steps in all, if the budget has `iterations` such rollouts."""
+    return min(wanted, config["steps"] // iterations) // config["env"]["count"] // 32 * 32

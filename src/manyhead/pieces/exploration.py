@@ -28,6 +28,7 @@ class Exploration(nn.Module):
     """By itself, no exploration. A *sample* is an action before any squashing."""
 
     squash = False
+    most_noise = math.inf  # a ceiling on a learned spread, as a multiple of the first spread
 
     def __init__(self, spec: Spec, actor: Actor) -> None:
         super().__init__()
@@ -144,7 +145,8 @@ class Gaussian(Exploration):
     def keep_in_bounds(self) -> None:
         """The spread would otherwise drift far past a bound, and take as long to come back."""
         if self.change is not None:
-            self.change.clamp_(*(bound - self.start for bound in self.bounds))
+            low, high = (bound - self.start for bound in self.bounds)
+            self.change.clamp_(low, max(low, min(high, math.log(self.most_noise))))
 
     def normal(self, preference: Preference) -> Normal:
         if self.head is not None:

@@ -16,6 +16,7 @@ from manyhead.run.tails import episodes_for
 
 # Twenty long episodes, ten times in a run, can take more steps than its training does.
 STEPS_AN_EVALUATION, FEWEST_EPISODES = 10_000, 5
+COST_EPISODES = 100  # with fewer, best.ckpt is often a policy that kept its limits by luck
 
 
 def _enough_episodes(algorithm: Algorithm) -> int:
@@ -23,9 +24,10 @@ def _enough_episodes(algorithm: Algorithm) -> int:
     measure, limit = algorithm.pieces.measure.for_scores, algorithm.env.backend.episode_limit
     tails = [getattr(each, "tail", 1) for each in algorithm.extensions.values()]
     tail = min([measure.tail(measure.parameter), *tails])
+    wanted = max(episodes_for(tail), COST_EPISODES * ("constraint" in algorithm.extensions))
     if tail < 1 or not limit:
-        return episodes_for(tail)
-    return min(episodes_for(tail), max(int(STEPS_AN_EVALUATION / limit), FEWEST_EPISODES))
+        return wanted
+    return min(wanted, max(int(STEPS_AN_EVALUATION / limit), FEWEST_EPISODES))
 
 
 class Judge:

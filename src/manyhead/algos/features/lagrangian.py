@@ -17,6 +17,8 @@ from manyhead.ops.returns import standardize, valid_weights
 from manyhead.ranges import NonNegative, PositiveFraction
 
 WINDOW = 16  # the latest training episodes that give a mean; for a tail, this many in it
+# On-policy, the noise falls to a fraction of its first size between these two parts of the run.
+LAST_NOISE, FADING = 0.15, (0.5, 0.9)
 
 
 class Lagrangian(Extension):
@@ -70,6 +72,10 @@ class Lagrangian(Extension):
             batch = self._beyond_quantile(batch, algorithm.first_copy)
         if "update" in algorithm.joints:
             self.critic.observe(batch)
+        else:
+            # The controller sees noisy episodes, so they must come to cost what the policy will.
+            faded = np.interp(algorithm.env_steps / algorithm.task.steps, FADING, (0, 1))
+            algorithm.policy.exploration.most_noise = LAST_NOISE**faded
         return batch
 
     def _beyond_quantile(self, batch: Batch, first_copy: int) -> Batch:
