@@ -63,6 +63,8 @@ def _ahead_in_time(run: str, rival: str, judge: Judge) -> list[Proof]:
 BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500)
 # The teacher is a best.ckpt of ppo on CartPole, whose velocities SplitEntries moved to `hidden`.
 BLIND_STUDENT = "teacher=proofs/teacher.ckpt env.privileged=[hidden] steps=40000"
+LAGGING = "collector=inline collector.order=fixed collector.workers"  # the lag, in iterations
+LEDGE = "env=gym env.id=proofs.tasks:Ledge"
 MAIN_JOB = [
     Proof(f"algo={algo} env=pendulum", -200, Return(episodes=200), rule=NearlyEverySeed())
     for algo in ("dppo", "ppo")
@@ -92,6 +94,12 @@ ALGORITHMS = [
         Proof(f"algo={algo} env=cartpole", 475)
         for algo in ("simple_q", "dqn", "qrdqn", "iqn", "rainbow", "sac")
     ),
+    Proof(
+        "algo=rainbow env=risky measure=cvar measure.level=0.1 steps=12000 algo.updates=2",
+        0.3,
+        Return("worst tenth", 1000),
+        control="critic=scalar measure=mean",
+    ),
     # Wide and compiled, so in bfloat16 where the processor has it.
     Proof("algo=sac env=pendulum tuned=none steps=12000 algo.learning_rate=1e-3", -200),
     Proof("algo=dqn env=cartpole critic.hidden=[256,256] algo.learning_rate=5e-4", 475),
@@ -107,6 +115,22 @@ ALGORITHMS = [
     *(
         Proof(f"algo={algo} env=cartpole", 475)
         for algo in ("a3c", "impala", "appo", "apex", "ddppo")
+    ),
+    # The run has 200 iterations, so every step comes from the first, nearly uniform policy.
+    Proof(
+        f"algo=impala {LEDGE} {LAGGING}=200 steps=25600",
+        0.9,
+        control="algo._target_=proofs.ablations.WithoutVTrace",
+    ),
+    Proof(
+        f"algo=appo env=cartpole {LAGGING}=8 algo.epochs=16 steps=100000",
+        475,
+        control="algo.clip_ratio=1e6",
+    ),
+    Proof(
+        f"algo=apex {LEDGE} env.kwargs.length=6 {LAGGING}=8 algo.warmup_actions=policy steps=40000",
+        0.9,
+        control="exploration.base=0.016 exploration.power=0",  # all take the ladder's middle ε
     ),
     *(Proof(f"algo={algo} env=cartpole collector=ray", 475) for algo in ("es", "ars")),
     Proof("algo=apex_ddpg env=pendulum", -250),

@@ -4,12 +4,14 @@ import json
 
 import torch
 
+from manyhead.config.trust import allowing
 from proofs.digests import code_digest, digest
 from proofs.judge import Judge
 from proofs.rules import Outcome
 from proofs.runs import ROOT, trained
 
 
+@allowing(["proofs"])  # a control may name a class of proofs.ablations
 def outcome_of(overrides: str, seed: int, judge: Judge, claim: str) -> Outcome:
     """`claim` is the digest of the proof. A change to it or to the judges' code judges afresh."""
     folder = trained(overrides, seed)

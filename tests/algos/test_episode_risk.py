@@ -206,7 +206,10 @@ def test_ppo_counts_rare_losses_in_full_unless_told_otherwise():
 
 
 def test_ppo_keeps_exploring_under_a_limit_unless_told_otherwise():
-    limited = "algo=ppo constraint=lagrangian constraint.limit=1 steps=2000000", "env=hopper_limited"
+    limited = (
+        "algo=ppo constraint=lagrangian constraint.limit=1 steps=2000000",
+        "env=hopper_limited",
+    )
     ppo = build(*limited, tiny=False)
     assert (ppo.entropy_coeff, ppo.steps_per_env, ppo.batch_count) == (0.01, 512, 16)
     ppo = build(*limited, "algo.entropy_coeff=0 algo.steps_per_env=512", tiny=False)
