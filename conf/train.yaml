@@ -31,7 +31,7 @@ precision: float32  # or bfloat16, for large products in updates compiled on a C
 # Periods are in environment steps. 0 means only at the end; auto is a fraction of `steps`.
 eval:
   every: auto
-  episodes: auto  # 20; fewer if they are long, and more under a risk measure or a constraint; 0 turns evaluation off
+  episodes: auto  # 20; fewer if they are long, more under a risk measure or constraint; 0 turns evaluation off
   count: auto  # copies that evaluate; auto follows env.count
   max_steps: 100_000  # an episode is cut there, and reported
   deterministic: true

@@ -214,6 +214,8 @@ def test_ppo_keeps_exploring_under_a_limit_unless_told_otherwise():
     assert (ppo.entropy_coeff, ppo.steps_per_env, ppo.batch_count) == (0.01, 512, 16)
     ppo = build(*limited, "algo.entropy_coeff=0 algo.steps_per_env=512", tiny=False)
     assert (ppo.entropy_coeff, ppo.batch_count) == (0, 8)
+    for noise in ("exploration=gsde", "exploration.state_dependent=true"):
+        assert build(*limited, noise, tiny=False).entropy_coeff == 0
 
 
 def test_the_noise_fades_under_a_limit_and_resumes_exactly(tmp_path):

@@ -83,7 +83,10 @@ def _for_limits(config: Config, spec: Spec) -> Iterator[tuple[str, Any, str]]:
         if algo["batch_count"] < LIMIT_BATCH_COUNT:
             yield "batch_count", LIMIT_BATCH_COUNT, "the rollouts are now longer"
     # Less noise is the quickest way to less cost, and the policy then stays with its first habit.
-    if spec.continuous_size and not algo["entropy_coeff"]:
+    # The bonus is only for noise that the constraint can fade, or it would hide the true cost.
+    noise = config["exploration"]
+    fades = noise.get("name") == "gaussian" and not noise["state_dependent"]
+    if fades and spec.continuous_size and not algo["entropy_coeff"]:
         yield "entropy_coeff", LIMIT_ENTROPY, "a limit on cost would soon end exploration"
 
 
