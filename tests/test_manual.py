@@ -62,7 +62,6 @@ def small_lab(tmp_path, monkeypatch):
     monkeypatch.setattr(Run, "__init__", shrunk)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("sys.argv", ["manyhead"])
     monkeypatch.setenv("MANYHEAD_ALLOW", "my_module")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     (tmp_path / "my_module.py").write_text(MY_MODULE)

@@ -17,7 +17,6 @@ START = b"defaults: [train, _self_]\n"
 @pytest.fixture
 def train(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.argv", ["manyhead"])
 
     def refused(name, content, *words):
         (tmp_path / "conf" / name).parent.mkdir(parents=True, exist_ok=True)

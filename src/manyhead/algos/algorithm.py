@@ -173,6 +173,11 @@ class Algorithm(Replicated, ABC):
         return Work(batch, episodes, int(batch.valid.sum()))
 
     @property
+    def budget_used(self) -> float:
+        """The fraction of the run's steps that have been taken. The last iteration may pass 1."""
+        return self.env_steps / self.task.steps
+
+    @property
     def acting_mode(self) -> Mode:
         return "explore"
 
@@ -197,7 +202,7 @@ class Algorithm(Replicated, ABC):
     def follow_schedule(self, schedule: str) -> None:
         """With `linear`, every optimiser's rate falls to 0 over the budget."""
         if schedule == "linear":
-            left = max(0.0, 1 - self.env_steps / self.task.steps)
+            left = max(0.0, 1 - self.budget_used)
             for optimizer in self.children():
                 if isinstance(optimizer, Optimizer):
                     optimizer.rate.fill_(optimizer.first_rate * left)

@@ -24,4 +24,4 @@ class FadingBonus(Extension):
         self.stored_scale = getattr(algorithm, "stored_scale", 1.0)
 
     def fraction_left(self, algorithm: Any) -> float:
-        return max(0.0, 1 - algorithm.env_steps / (self.fade * algorithm.task.steps))
+        return max(0.0, 1 - algorithm.budget_used / self.fade)

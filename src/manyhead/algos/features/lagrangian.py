@@ -74,7 +74,7 @@ class Lagrangian(Extension):
             self.critic.observe(batch)
         else:
             # The controller sees noisy episodes, so they must come to cost what the policy will.
-            faded = np.interp(algorithm.env_steps / algorithm.task.steps, FADING, (0, 1))
+            faded = np.interp(algorithm.budget_used, FADING, (0, 1))
             algorithm.policy.exploration.most_noise = LAST_NOISE**faded
         return batch
 
