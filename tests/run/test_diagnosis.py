@@ -58,6 +58,14 @@ def test_the_summary_says_that_no_episode_ended(tmp_path, capsys):
     assert "Warning: No episode ended" in capsys.readouterr().out
 
 
+def test_a_tail_of_few_episodes_is_reported(tmp_path):
+    small = "algo=ppo measure=episode_cvar measure.level=0.5 env.count=4 algo.steps_per_env=100"
+    for steps, expected in ((400, ["the worst 100 of 200."]), (4000, [])):
+        given = f"{small} steps={steps} algo.epochs=1 eval.episodes=0", toy("Counter", length=2)
+        warnings = " ".join(run(tmp_path / str(steps), *given)["warnings"])
+        assert re.findall(r"the worst \d+ of \d+\.", warnings) == expected
+
+
 def test_a_healthy_run_has_no_warning(tmp_path):
     small = "algo=ppo env=cartpole steps=12000 env.count=4 eval.every=4000 algo.batch_count=2"
     result = run(tmp_path, small, tiny=False)

@@ -1,6 +1,6 @@
 """Adding a feature to any algorithm, such as a bonus or a penalty, without subclassing it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from torch import Tensor, nn
@@ -63,6 +63,10 @@ class Extension(nn.Module):
         `signal/KEY` [R]. On-policy, it also has the actions as `sample`, before any squashing.
         """
         raise NotImplementedError
+
+    def diagnose(self) -> Iterable[str]:
+        """Warnings for the run's closing summary. Every algorithm asks for them."""
+        return ()
 
 
 def by_hook(

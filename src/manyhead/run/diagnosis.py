@@ -22,10 +22,14 @@ LEAST_EXPLAINED = 0.05
 
 
 def diagnose(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Path) -> list[str]:
-    """A few sentences for each sign of trouble. A healthy run has none.
+    """A few sentences for each sign of trouble. A healthy run has none."""
+    features = [each for feature in algorithm.extensions.values() for each in feature.diagnose()]
+    return _in_metrics(rows, algorithm, config, best) + features
 
-    A solved task can also have no entropy, actions at their bounds, or nothing for the critic to
-    explain. So these count only if the run did not improve, or lost what it had gained.
+
+def _in_metrics(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Path) -> list[str]:
+    """A solved task can also have no entropy, actions at their bounds, or nothing for the critic
+    to explain. So these count only if the run did not improve, or lost what it had gained.
     """
     returns = _column(rows, "train/return_mean")
     findings = list(_regression(rows, Metric(config["eval"].get("metric", "score"), ""), best))

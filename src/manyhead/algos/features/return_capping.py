@@ -1,5 +1,6 @@
 """Maximising the CVaR of the whole episode's return by capping it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,7 @@ SETTLING = 0.4  # the last part of the run, in which the bands close in on the t
 NARROWEST = 0.01  # of their spread
 DOUBT = 1.25  # on-policy: by how many standard errors a band must beat the middle ones
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
+TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
 
 
 class ReturnCapping(Extension):
@@ -85,7 +87,7 @@ class ReturnCapping(Extension):
 
     def _narrowing(self, algorithm: Any) -> float:
         """On-policy, the bands close in, so that the policy ends fitted to one threshold."""
-        left = min(1, max(0, 1 - algorithm.env_steps / algorithm.task.steps) / SETTLING)
+        left = min(1, max(0, 1 - algorithm.budget_used) / SETTLING)
         return max(NARROWEST, left**2) if self.is_on_policy else 1.0
 
     def _follow(
@@ -137,6 +139,16 @@ class ReturnCapping(Extension):
         """The standard error of the CVaR."""
         shortfalls = (np.quantile(returns, self.level) - returns).clip(0) / self.level
         return float(shortfalls.std() / np.sqrt(len(returns)))
+
+    def diagnose(self) -> Iterator[str]:
+        episodes = int(self.returns.count)
+        if (in_tail := round(episodes * self.level)) < TRUSTED_TAIL:
+            yield (
+                f"measure=episode_cvar learned from few episodes: the worst {in_tail:,} of "
+                f"{episodes:,}. With under {TRUSTED_TAIL:,}, the policy may ignore a rare loss. "
+                "Check it with `manyhead eval` on several thousand episodes. If its tail is poor, "
+                "raise steps or measure.level."
+            )
 
     def get_extra_state(self) -> dict[str, Any]:
         return {"latest": torch.tensor(self.latest), "unused": self.unused}
