@@ -189,6 +189,7 @@ ALGORITHMS = [
             ("xqc", ("HalfCheetah-v5", 100_000)),
             ("xqc", ("Hopper-v5", 100_000)),
             ("crossq", ("Hopper-v5", 50_000)),
+            ("tqc", ("Hopper-v5", 100_000)),
         )
     ),
     Proof(untuned("trpo", "Hopper-v5", 1_000_000), 2200, rule=MedianSeed()),
