@@ -15,7 +15,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from filelock import FileLock
 
 from proofs.catalog import PROOFS, TABLES
-from proofs.page import complaints, record, row_of
+from proofs.headlines import repeat_in_readme
+from proofs.page import complaints, read_rows, record, row_of
 from proofs.proof import Proof
 from proofs.rules import Outcome
 from proofs.runs import RUNS
@@ -47,6 +48,7 @@ def prove(proofs: Sequence[Proof], jobs: int) -> bool:
             row = row_of(proof, outcomes, controls)
             with FileLock(RUNS / "page.lock"):
                 record(TABLES, proof, row)
+                repeat_in_readme(read_rows())
             print(row, end="", flush=True)
             all_met &= proof.is_met(outcomes, controls)
     return all_met

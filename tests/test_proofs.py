@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from support import run
 
-from proofs import page
+from proofs import headlines, page
 from proofs.catalog import PROOFS
 from proofs.digests import code_digest, config_digest, derived_seeds
 from proofs.judge import Cost
@@ -94,6 +94,16 @@ def test_the_check_lists_missing_and_stale_rows(tmp_path, monkeypatch):
 def test_every_row_belongs_to_one_proof():
     names = [proof.name for proof in PROOFS]
     assert len(set(names)) == len(names) and page.read_rows().keys() <= set(names)
+
+
+def test_the_readme_repeats_the_recorded_rows(tmp_path):
+    rows, readme = page.read_rows(), headlines.README.read_text(encoding="utf-8")
+    assert headlines.table(rows) in readme
+    name, path = "`algo=dppo env=pendulum` | mean", tmp_path / "README.md"
+    path.write_text(readme, encoding="utf-8")
+    old_seeds = rows[name].split(" | ")[2]
+    headlines.repeat_in_readme(rows | {name: rows[name].replace(old_seeds, "1, 2, 3")}, path)
+    assert path.read_text(encoding="utf-8") == readme.replace(old_seeds, "1, 2, 3")
 
 
 def test_every_control_is_a_config_that_differs_from_its_run():
