@@ -33,7 +33,8 @@ class RunningMoments(nn.Module):
         weight = weight / count.clip(1)
         offset = cheap(rows) - mean[None]  # in float64, like the mean
         shift = (weight * offset).sum(0)
-        kept = (1 - weight.sum()) * (variance + shift**2)
+        # The first weights may sum to just over 1, which would make a constant's variance negative.
+        kept = (1 - weight.sum()).clip(0) * (variance + shift**2)
         variance[...] = kept + (weight * (offset - shift) ** 2).sum(0)
         mean += shift
 
