@@ -21,8 +21,8 @@ from manyhead.config.catalog import (
 )
 from manyhead.config.compose import compose
 from manyhead.config.settings import SECTIONS, Settings
-from manyhead.config.validation import parameters_of
 from manyhead.search.settings import SearchSettings
+from manyhead.validation import parameters_of
 
 GROUPS = (*PIECES, *FEATURES, "optimizer", "logger")
 BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}

@@ -100,3 +100,32 @@ def mirror(obs, action):
 
 def lopsided(obs, action):
     return obs, action + 1
+
+
+class Line(gym.Env):
+    """A goal environment that ends at its goal. `toll` is paid through `info`, from step `after`."""
+
+    action_space = spaces.Box(np.float32([-1, -3]), np.float32([2, 3]))
+    observation_space = spaces.Dict(
+        achieved_goal=spaces.Box(-9, 9, (1,)), desired_goal=spaces.Box(-9, 9, (1,))
+    )
+
+    def __init__(self, toll=0, after=0, strict=False, cost=1):
+        self.toll, self.after, self.strict, self.cost, self.total = toll, after, strict, cost, 0
+
+    def observe(self):
+        return {"achieved_goal": np.float32([self.place]), "desired_goal": np.float32([3])}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 0
+        return self.observe(), {}
+
+    def compute_reward(self, achieved, desired, info):
+        toll = info["toll"] if self.strict else info.get("toll", 0)
+        return -self.cost * float(achieved[0] != desired[0]) - toll
+
+    def step(self, action):
+        self.place, self.total = self.place + 1, self.total + 1
+        obs, info = self.observe(), {"toll": self.toll * (self.total > self.after)}
+        return obs, self.compute_reward(*obs.values(), info), self.place == 3, False, info

@@ -21,5 +21,5 @@ algo:
   learn_entropy_coeff: true
   entropy_learning_rate: null  # null follows learning_rate
   # auto is minus the action's size. half explores more, and so settles less often on a slow gait.
-  # For a choice, both are half of ln(options).
+  # For discrete actions, both are half of ln(options).
   target_entropy: half

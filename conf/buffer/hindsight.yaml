@@ -2,4 +2,4 @@
 defaults: [uniform, _self_]
 _target_: manyhead.buffers.hindsight.HindsightReplay
 name: hindsight
-goals: 4  # in hindsight, for each real one
+goals: 4  # steps replayed with a later goal, for each one replayed with its real goal

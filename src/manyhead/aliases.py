@@ -75,7 +75,7 @@ MOVED = {
     "run.signals": "run.callbacks.stopping",
     "run.targets": "config.trust",
     "run.uci": "deploy.uci",
-    "run.validation": "config.validation",
+    "run.validation": "validation",
     "run.video": "deploy.video",
 }
 # By the module's present name: its released names that are now defined elsewhere, or renamed.

@@ -39,3 +39,22 @@ def test_no_change_is_ignored(algo, name, value):
     else:
         pairs = zip(iterate(changed, 2).parameters(), iterate(same, 2).parameters(), strict=True)
         assert not all(torch.equal(*pair) for pair in pairs)
+
+
+@pytest.mark.parametrize(
+    "name, value", [("learning_rate", -0.01), ("epochs", 0), ("entropy_coeff", float("nan"))]
+)
+def test_a_value_out_of_range_is_refused(name, value):
+    ppo = build("algo=ppo")
+    before = getattr(ppo, name)
+    with pytest.raises(SettingError, match=f"algo.{name}={value} is refused"):
+        setattr(ppo, name, value)
+    assert getattr(ppo, name) == before
+
+
+def test_a_schedule_may_end_at_zero_and_only_a_misspelt_setting_is_warned_of(caplog):
+    ppo = build("algo=ppo")
+    ppo.learning_rate, ppo.my_counter = 0.0, 1
+    assert "no setting" not in caplog.text
+    ppo.entropy_coef = 0.1
+    assert "Did you mean 'entropy_coeff'?" in caplog.text

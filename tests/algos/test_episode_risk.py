@@ -11,7 +11,7 @@ from manyhead.algos.features.limits import PID
 from manyhead.algos.on_policy.auto_epochs import AutoEpochs
 from manyhead.cli.main import main
 from manyhead.pieces.measures import PROGRESS
-from manyhead.pieces.progress import AIM
+from manyhead.pieces.progress import AIM, SO_FAR
 from manyhead.storage.checkpoint import read_checkpoint
 
 WHOLE = "measure=episode_cvar measure.level=0.2"
@@ -130,6 +130,40 @@ def test_the_best_policy_is_within_its_limits_or_the_run_says_so(tmp_path, capsy
     printed = capsys.readouterr().out
     assert "over its limit of -1" in printed and "(3.2)" in printed
     assert (tmp_path / "front.html").read_text().count("<img") == 2
+    assert "rests on under 10 episodes" in printed and "costliest" not in printed
+    for steps in (528, 576):  # the evaluations under the earlier limit no longer count
+        (warning,) = resume(tmp_path / "a", [f"steps={steps}", "constraint.limit=-1"])["warnings"]
+        assert "No evaluated policy was within" in warning
+
+
+def test_a_limit_on_the_tail_of_a_cost_is_named_as_such(tmp_path, capsys):
+    run(tmp_path, "algo=ppo", LIMITED, "constraint.limit=9 constraint.measure=cvar")
+    main(["eval", str(tmp_path), "--episodes", "5"])
+    main(["compare", str(tmp_path)])
+    assert capsys.readouterr().out.count("in the costliest 10% of episodes") == 2
+
+
+def test_a_new_level_on_resuming_chooses_the_best_policy_afresh(tmp_path):
+    run(tmp_path, "algo=ppo env=betting steps=96", WHOLE)
+    for steps, level, first in ((144, 0.2, 0), (192, 0.5, 145), (240, 0.5, 145)):
+        resume(tmp_path, [f"steps={steps}", f"measure.level={level}"], quiet=True)
+        assert read_checkpoint(tmp_path)["record"]["compared_from"] == first
+    assert read_checkpoint(tmp_path / "checkpoints/best.ckpt")["env_steps"] > 144
+
+
+def test_predict_refuses_a_misplaced_reward_and_ignores_one_from_another_episode(tmp_path, caplog):
+    run(tmp_path, "algo=ppo env=betting algo.gamma=0.9", WHOLE)
+    assert "With algo.gamma=0.9" in caplog.text
+    policy = load_policy(tmp_path)
+    obs = np.zeros(policy.spec.observations[0].shape)
+    state = policy.predict(obs, None, reward=-14.0)[1]
+    assert state[SO_FAR].tolist() == [[0, 1]]
+    assert policy.predict(obs, state, reward=[[-14.0]])[1][SO_FAR].tolist() == [[-14, 2]]
+    with pytest.raises(SettingError, match="episode_start must be true or false"):
+        policy.predict(obs, state, -14.0)
+    for reward in (np.nan, [1, 2]):
+        with pytest.raises(SettingError, match="one finite number"):
+            policy.predict(obs, state, reward=reward)
 
 
 @pytest.mark.parametrize("algo", ["dppo", "tqc"])

@@ -12,6 +12,8 @@ from manyhead.envs.agents import ACTING, CUT_SHORT, GONE, STATUS
 from manyhead.nets.normed import BatchNorm
 from manyhead.ops.quantiles import Returns
 
+HINDSIGHT = "algo=sac buffer=hindsight"
+
 
 def test_batch_norm_equals_that_of_torch_in_training_and_keeps_running_statistics():
     layer, rows = BatchNorm(3, renormalizes=True), 5 + 2 * torch.randn(64, 3)
@@ -109,7 +111,34 @@ def test_hindsight_resumes_exactly_and_refuses_a_reward_that_it_cannot_compute(t
     with pytest.raises(SettingError, match="achieved_goal"):
         build("algo=sac buffer=hindsight")
     with pytest.raises(EnvError, match="compute_reward gives"):
-        iterate(build("algo=dqn env=bit_flip buffer=hindsight env.reward_clip=0.5"), 1)
+        iterate(build(HINDSIGHT, robot("Line", toll=1)), 1)
+    with pytest.raises(EnvError, match="looked up the key 'toll'"):
+        iterate(build(HINDSIGHT, robot("Line", strict=True)), 1)
+
+
+def test_hindsight_clips_its_rewards_as_the_real_ones_are():
+    sac = iterate(build(HINDSIGHT, robot("Line"), "env.reward_clip=0.5"), 2)
+    assert sac.replay.read(*sac.replay.draw(500))[2]["reward"].unique().tolist() == [-0.5, 0]
+
+
+def test_hindsight_warns_once_of_a_late_wrong_reward_and_of_fixed_endings(caplog):
+    late = robot("Line", toll=5, after=1000)
+    iterate(build(HINDSIGHT, late, "env.count=1 algo.steps_per_env=300 buffer.capacity=3000"), 6)
+    assert caplog.text.count("but compute_reward gives") == 1
+    assert caplog.text.count("compute_terminated") == 1
+    caplog.clear()
+    iterate(build("algo=dqn env=bit_flip env.kwargs.bits=2 buffer=hindsight"), 4)
+    assert "hindsight:" not in caplog.text
+
+
+def test_hindsight_refuses_demonstrations_with_another_reward(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    run(tmp_path / "teacher", "algo=random", robot("Line", cost=2))
+    main(["collect", str(tmp_path / "teacher"), "--dataset", "line-v0", "--episodes", "2"])
+    assert "dataset=line-v0 --allow toy_robots\n" in capsys.readouterr().out
+    build(HINDSIGHT, robot("Line", cost=2), "buffer.demonstrations=line-v0")
+    with pytest.raises(SettingError, match="demonstrations paid -2, but compute_reward gives -1"):
+        build(HINDSIGHT, robot("Line"), "buffer.demonstrations=line-v0")
 
 
 def test_demonstrations_solve_a_sparse_task_that_is_not_solved_without_them(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import toy
+from support import robot, toy
 
 from manyhead.cli.main import main
 
@@ -24,6 +24,10 @@ def test_a_sound_environment_is_described(capsys):
         assert fact in text
     fitting = set(re.search("that fit (.*)", text)[1].split(", "))
     assert {"ppo", "dqn", "sac"} <= fitting and not fitting & {"td3", "qmix", "maml"}
+
+
+def test_bounds_that_differ_between_elements_are_listed(capsys):
+    assert "float32, from [-1, -3] to [2, 3]" in report(capsys, robot("Line"))
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,11 @@ def test_the_summary_says_that_no_episode_ended(tmp_path, capsys):
     assert "Warning: No episode ended" in capsys.readouterr().out
 
 
+def test_a_run_that_ends_within_its_warmup_says_so(tmp_path):
+    (warning,) = run(tmp_path, "algo=sac steps=96 algo.warmup=500")["warnings"]
+    assert "Nothing was learned" in warning and "algo.warmup, which is 500" in warning
+
+
 def test_a_tail_of_few_episodes_is_reported(tmp_path):
     small = "algo=ppo measure=episode_cvar measure.level=0.5 env.count=4 algo.steps_per_env=100"
     for steps, expected in ((400, ["the worst 100 of 200."]), (4000, [])):

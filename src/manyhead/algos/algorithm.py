@@ -120,9 +120,12 @@ class Algorithm(Replicated, ABC):
     def __setattr__(self, name: str, value: Any) -> None:
         changes = vars(self).get("changes")
         if changes is None or name not in changes.original:
+            if changes is not None and name not in vars(self) and not hasattr(type(self), name):
+                changes.warn_if_misspelt(name)
             super().__setattr__(name, value)
         elif torch.is_tensor(value) or value != getattr(self, name):
             changes.require_changeable(name)
+            changes.require_valid(self, name, value)
             super().__setattr__(name, value)
             changes.apply(self, name)
 

@@ -1,14 +1,18 @@
 """Settings that are changed while a run trains, as by a callback that anneals one."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import fields
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 from manyhead.errors import SettingError
 from manyhead.graphs.reads import SCALARS
 from manyhead.optim.optimizer import Optimizer
+from manyhead.validation import converted, keywords
 
+log = logging.getLogger(__name__)
 # Built-in algorithms read these in `build` only to check them, and then again at each use.
 CHECKED_IN_BUILD = ("*_coeff", "batch_count", "batch_size", "steps_per_env", "updates", "epochs")
 
@@ -38,6 +42,22 @@ class Changes:
             and name not in rates
             and not any(fnmatchcase(name, pattern) for pattern in CHECKED_IN_BUILD)
         }
+
+    def require_valid(self, algorithm: Any, name: str, value: Any) -> None:
+        """As a config's value is checked, except that a schedule may take a rate down to 0."""
+        is_checked = isinstance(value, SCALARS) and name in keywords(type(algorithm))
+        if is_checked and not (value == 0 and name.endswith("learning_rate")):
+            converted(type(algorithm), name, value, "algo.")
+
+    def warn_if_misspelt(self, name: str) -> None:
+        """Called for a new attribute that is no setting. It stays, as it may be a callback's."""
+        for setting in get_close_matches(name, self.original, n=1, cutoff=0.9):
+            log.warning(
+                "The algorithm has no setting '%s', so assigning it has no effect. Did you mean "
+                "'%s'?",
+                name,
+                setting,
+            )
 
     def require_changeable(self, name: str) -> None:
         if name in self.fixed:

@@ -65,6 +65,9 @@ class Replay(nn.Module):
     def attach(self, env: Env, reward_scale: float) -> None:
         """Called once, with the training environment and the factor on stored rewards."""
 
+    def require_like_its_own(self, demonstration: Batch) -> None:
+        """Refuse a logged episode, as stored, that can be seen to be of another task."""
+
     def add(self, batch: Batch, first_copy: int = 0) -> None:
         self.ring.add(batch, first_copy)
 

@@ -1,5 +1,6 @@
 """`manyhead collect`."""
 
+import shlex
 import statistics
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ def main(arguments: list[str]) -> None:
     import torch
 
     from manyhead.config.datasets import as_env_spec
+    from manyhead.config.trust import allow_option
     from manyhead.datasets.minari_io import require_unused, write_dataset
     from manyhead.deploy.policy import load_with_env
 
@@ -59,7 +61,8 @@ def main(arguments: list[str]) -> None:
         f"Wrote {len(returns):,} episodes ({dataset.storage.total_steps:,} steps, mean return "
         f"{statistics.fmean(returns):.6g}) to {dataset.storage.data_path.parent}. Train on it with:"
     )
-    print(f"manyhead train algo=bc dataset={given.dataset}")
+    allow = allow_option({"env": policies[0].config["env"]}) if spec else []
+    print(shlex.join(["manyhead", "train", "algo=bc", f"dataset={given.dataset}", *allow]))
 
 
 def _episodes(

@@ -190,10 +190,8 @@ def _summarize(result: dict[str, Any], folder: Path) -> None:
         )
     for warning in result.get("warnings", ()):
         print(f"Warning: {warning}")
-    with trust.allowing([], only=True):
-        needed = trust.needed_by(RunFolder(folder).read_config())
-    allow = ["--allow", ",".join(needed)] * bool(needed)
-    if needed and result["status"] == "finished":
+    allow = trust.allow_option(RunFolder(folder).read_config())
+    if allow and result["status"] == "finished":
         print("Evaluate it with:", shlex.join(["manyhead", "eval", str(folder), *allow]))
     print(f"Run folder: {folder}", flush=True)
     if result["status"] == "interrupted":

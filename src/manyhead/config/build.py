@@ -17,7 +17,6 @@ from manyhead.algos.features.curriculum import Curriculum
 from manyhead.collect.evaluation import Evaluator
 from manyhead.config.catalog import FEATURES, Config
 from manyhead.config.trust import as_node, locate, locate_function
-from manyhead.config.validation import checked
 from manyhead.envs.make import EnvMaker
 from manyhead.errors import SettingError
 from manyhead.nets.net import Net
@@ -27,6 +26,7 @@ from manyhead.pieces.components import Pieces
 from manyhead.pieces.critics import Critic
 from manyhead.pieces.exploration import Exploration
 from manyhead.pieces.measures import Measure
+from manyhead.validation import checked
 
 
 def bind(config: Config, group: str, base: type) -> Callable[..., Any]:

@@ -12,7 +12,6 @@ from manyhead.batch import Batch
 from manyhead.config.build import build_env_maker
 from manyhead.config.catalog import Config
 from manyhead.config.trust import as_node, require_allowed_arguments, require_allowed_config
-from manyhead.config.validation import checked
 from manyhead.datasets.minari_io import open_dataset
 from manyhead.datasets.reading import read_dataset
 from manyhead.datasets.scripts import Demonstrations
@@ -20,6 +19,7 @@ from manyhead.envs.finding import UNNAMED
 from manyhead.envs.make import EnvMaker
 from manyhead.envs.spec import Spec
 from manyhead.errors import SettingError, Untrusted
+from manyhead.validation import checked
 
 log = logging.getLogger(__name__)
 SPACES_ONLY = "manyhead.datasets.spaces_only.SpacesOnlyMaker"

@@ -8,9 +8,9 @@ from annotated_types import Ge, Le
 from manyhead.config.catalog import FEATURES, PIECES, Config
 from manyhead.config.limits import require_within_limits
 from manyhead.config.metric import Metric
-from manyhead.config.validation import checked
 from manyhead.errors import SettingError
 from manyhead.ranges import Count, Positive, Whole
+from manyhead.validation import checked
 
 Period = Whole | Literal["auto"]
 GROUPS: tuple[str, ...] = ("algo", "env", "logger", "dataset", "demonstrations", *PIECES)

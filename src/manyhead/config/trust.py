@@ -144,6 +144,13 @@ def needed_by(config: Config) -> list[str]:
             needed.append(error.name)
 
 
+def allow_option(config: Config) -> list[str]:
+    """The words that a suggested command needs in order to use this config, in a fresh shell."""
+    with allowing([], only=True):
+        needed = needed_by(config)
+    return ["--allow", ",".join(needed)] * bool(needed)
+
+
 def require_all_allowed(config: Config) -> None:
     """As the other checks, but the error names all that the config needs at once."""
     try:

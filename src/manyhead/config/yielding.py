@@ -70,7 +70,11 @@ def _for_worst_episodes(config: Config, spec: Spec) -> Iterator[tuple[str, Any, 
         yield key, value, "a rare loss must count at its full size"
     if algo["gae_lambda"] > TAIL_LAMBDA:
         if algo["value_lambda"] is None:
-            yield "value_lambda", algo["gae_lambda"], "the critic's targets keep their λ"
+            yield (
+                "value_lambda",
+                algo["gae_lambda"],
+                "only the advantages need a lower λ",
+            )
         yield "gae_lambda", TAIL_LAMBDA, "a rare loss adds noise to every step that it reaches"
     if spec.choices and not spec.continuous_size and not algo["entropy_coeff"]:
         yield "entropy_coeff", TAIL_ENTROPY, "the best choice changes as the threshold moves"

@@ -152,13 +152,20 @@ class TrainedPolicy:
         first = torch.tensor(
             np.broadcast_to(False if episode_start is None else episode_start, count)
         )
+        if not ((first == 0) | (first == 1)).all():
+            raise SettingError(
+                "episode_start must be true or false. Pass a reward by its name: reward=REWARD."
+            )
         first = first.bool()
         held = self.policy.initial(count)
         held |= {name: torch.tensor(state[name]) for name in held if state and name in state}
         if any(len(tensor) != count for tensor in held.values()):
             raise SettingError(f"The state is not that of a batch of {count} observations.")
-        if reward is not None:
-            held |= self.policy.rewarded(held, np.array(reward, np.float32))
+        if reward is not None and state:  # without a state, it is left over from another episode
+            paid = np.array(reward, np.float32).ravel()
+            if len(paid) not in (1, count) or not np.isfinite(paid).all():
+                raise SettingError("reward must be one finite number for each observation.")
+            held |= self.policy.rewarded(held, paid)
         elif self.policy.needs_reward and state and not first.all():
             raise SettingError(
                 "This policy reads rewards (net.previous_reward or measure=episode_cvar). After an "

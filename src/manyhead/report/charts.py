@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from manyhead.ops.statistics import cvar, iqm
 from manyhead.report.groups import Finished, RunGroups, tail_of
+from manyhead.report.returns import costliest
 
 DASHES = ("-", "--", ":", "-.")  # for when the ten colours run out
 
@@ -51,8 +52,11 @@ def front(task: RunGroups) -> str | None:
     for index, (label, runs) in enumerate(task.items()):
         across = [run.cost(key) if key else float(cvar(run.returns, level)) for run in runs]
         means, color = [run.returns.mean() for run in runs], f"C{index % 10}"
+        label = label[:150] + (costliest(runs[0].cost_level) if key in runs[0].limits else "")
         axes.scatter(across, means, 12, color, alpha=0.4)
-        axes.scatter(np.mean(across), np.mean(means), 60, color, label=plain_text(label[:150]))
+        # As in the table, a group's tail is that of all its episodes.
+        pooled = np.mean(across) if key else cvar(np.concatenate([r.returns for r in runs]), level)
+        axes.scatter(pooled, np.mean(means), 60, color, label=plain_text(label))
         if key in runs[0].limits:
             axes.axvline(runs[0].limits[key], color=color, linestyle=":")
     name = f"{plain_text(key)}; dotted lines are the limits" if key else f"CVaR at {level:g}"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from manyhead.algos.features.limits import Limits
 from manyhead.config.catalog import Config, env_label, flattened
 from manyhead.config.metric import Metric
 from manyhead.errors import ManyheadError, StorageError
@@ -39,6 +40,11 @@ class Finished:
         given = self.config.get("constraint") or {}
         keys, limits = (np.atleast_1d(given.get(name, [])).tolist() for name in ("key", "limit"))
         return dict(zip(keys, limits, strict=False))
+
+    @property
+    def cost_level(self) -> float:
+        """The fraction of the costliest episodes whose mean `cost` gives; 1 is all of them."""
+        return Limits.of(self.config["constraint"]).level if self.limits else 1.0
 
     def cost(self, key: str) -> float:
         """As its constraint measures it; without one, the mean episode sum."""

@@ -1,7 +1,7 @@
 """Trying an environment for a few seconds, for `manyhead check`."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -23,6 +23,7 @@ from manyhead.envs.spec import CLICK, ITEMS, Field, Spec
 from manyhead.ops.distributions import FORBIDDEN, sample_choices
 
 MOST_STEPS, MOST_REPEATED = 20_000, 500
+MOST_BOUNDS = 8  # that are printed for one space
 
 
 @dataclass
@@ -157,8 +158,16 @@ def _describe(walk: Walk, found: Findings) -> None:
 
 
 def _space(each: Field) -> str:
-    bounds = f"from {min(each.low):g} to {max(each.high):g}"
-    return f"{each.kind} {list(each.shape)}, {each.dtype}, {bounds}"
+    low, high = _bound(each.low), _bound(each.high)
+    return f"{each.kind} {list(each.shape)}, {each.dtype}, from {low} to {high}"
+
+
+def _bound(values: Sequence[float]) -> str:
+    """One number if all elements share it, and otherwise those of the first few."""
+    if len(set(values)) == 1:
+        return f"{values[0]:g}"
+    shown = [f"{value:g}" for value in values[:MOST_BOUNDS]]
+    return f"[{', '.join(shown)}{', ...' * (len(values) > MOST_BOUNDS)}]"
 
 
 def fitting(env: Env) -> Iterator[str]:

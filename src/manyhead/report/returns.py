@@ -29,7 +29,7 @@ def summarize(evaluation: Evaluation, tail: float, limits: Limits | None = None)
         "cvar": float(cvar(returns, tail)),
         "cvar_interval": list(bootstrap(lambda strata: cvar(strata[0], tail), [returns])[1:]),
         "costs": {
-            key: {"value": float(cost), "limit": limit}
+            key: {"value": float(cost), "limit": limit, "level": limits.level}
             for (key, limit), cost in zip(
                 limits.by_key.items(), limits.costs(limits.sums(evaluation.episodes)), strict=True
             )
@@ -41,6 +41,11 @@ def summarize(evaluation: Evaluation, tail: float, limits: Limits | None = None)
         "means": {k.removeprefix("eval/"): v for k, v in means.items() if k != "eval/return_mean"},
         "returns": evaluation.returns,
     }
+
+
+def costliest(level: float) -> str:
+    """Words to follow a cost that is not the mean of all episodes."""
+    return f" in the costliest {100 * level:g}% of episodes" if level < 1 else ""
 
 
 def describe(summary: dict[str, Any]) -> str:
@@ -62,7 +67,8 @@ def describe(summary: dict[str, Any]) -> str:
     ]
     for key, cost in summary["costs"].items():
         side = "over" if cost["value"] > cost["limit"] else "within"
-        lines.append(f"Cost '{key}' is {cost['value']:.5g}, {side} its limit of {cost['limit']:g}.")
+        value = f"{cost['value']:.5g}{costliest(cost['level'])}"
+        lines.append(f"Cost '{key}' is {value}, {side} its limit of {cost['limit']:g}.")
     if summary["cut_episodes"]:
         lines.append(f"eval.max_steps cut {summary['cut_episodes']} episodes short.")
     is_flat = max(returns) - min(returns) <= 1e-9 * max(map(abs, returns))  # apart from rounding

@@ -7,6 +7,7 @@ import numpy as np
 
 from manyhead.ops.statistics import bootstrap, chance_of_beating, cvar, iqm
 from manyhead.report.groups import RunGroups, tail_of
+from manyhead.report.returns import FEWEST_IN_TAIL, costliest
 
 FEWEST_SEEDS = 5
 MOST_PAIRS = 45  # above ten groups, each is set only against the best
@@ -67,7 +68,9 @@ def _of_task(name: str, task: RunGroups) -> Section:
         metric != "return_mean"
     )
     tables = [ranking, _pairs(scores)] if len(task) > 1 else [ranking]
-    return Section(name, [*tables, *_risks(task)], notes + _cautions(scores), task)
+    if risks := _risks(task):
+        notes += _thin_tails(task)
+    return Section(name, [*tables, *risks], notes + _cautions(scores), task)
 
 
 def _risks(task: RunGroups) -> list[Table]:
@@ -86,10 +89,22 @@ def _risks(task: RunGroups) -> list[Table]:
         tail = bootstrap(lambda strata: cvar(strata[0], level), [returns])
         costs = [
             f"{np.mean([run.cost(key) for run in runs]):.4g} ({runs[0].limits.get(key, 'none')})"
+            + (costliest(runs[0].cost_level) if key in runs[0].limits else "")
             for key in keys
         ]
         table.append([label, f"{returns.mean():.4g}", *_cells(tail, [returns], ".4g"), *costs])
     return [table]
+
+
+def _thin_tails(task: RunGroups) -> list[str]:
+    level = tail_of(task)
+    episodes = {label: sum(len(run.returns) for run in runs) for label, runs in task.items()}
+    thin = [label for label, count in episodes.items() if count * level < FEWEST_IN_TAIL]
+    caution = (
+        f"The CVaR of {'; '.join(thin)} rests on under {FEWEST_IN_TAIL} episodes, which is too few "
+        "to trust. Use `manyhead eval RUN --episodes N`, or train with a larger eval.episodes."
+    )
+    return [caution] if thin else []
 
 
 def _pooled_iqm(strata: list[np.ndarray]) -> np.ndarray:

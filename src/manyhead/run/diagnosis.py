@@ -8,6 +8,7 @@ from pathlib import Path
 
 from manyhead.algos.algorithm import Algorithm
 from manyhead.algos.features.limits import EXCESS
+from manyhead.algos.off_policy.off_policy import OffPolicy
 from manyhead.config.catalog import Config
 from manyhead.config.metric import Metric
 from manyhead.envs.spec import Spec
@@ -31,6 +32,11 @@ def _in_metrics(rows: Sequence[Row], algorithm: Algorithm, config: Config, best:
     """A solved task can also have no entropy, actions at their bounds, or nothing for the critic
     to explain. So these count only if the run did not improve, or lost what it had gained.
     """
+    if isinstance(algorithm, OffPolicy) and algorithm.env_steps and not algorithm.updates_done:
+        return [
+            f"Nothing was learned: the run ended after {algorithm.env_steps:,} steps, before its "
+            f"first update. Raise steps, or lower algo.warmup, which is {algorithm.warmup:,}."
+        ]
     returns = _column(rows, "train/return_mean")
     findings = list(_regression(rows, Metric(config["eval"].get("metric", "score"), ""), best))
     if excesses := _column(rows, EXCESS):  # under a limit, a higher score may not be a better one

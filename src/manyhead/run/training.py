@@ -179,6 +179,7 @@ class Run:
             raise
         draw_curve(rows, label(self.config), self.folder.curve)
         if not is_paused:
+            rows = callbacks.evaluation.comparable(rows)
             found = diagnose(rows, self.algorithm, self.config, self.folder.best)
             late = {"signal": callbacks.signals.signal} if callbacks.signals.signal else {}
             return self._report("finished", warnings=found, **late)

@@ -41,7 +41,7 @@ def conclude(study: optuna.Study, search: SearchSettings, folder: Path) -> None:
     print(*(f"  {override}" for override in best.user_attrs["overrides"]), sep="\n")
     url = "STORAGE_URL" if search.storage else shlex.quote(storage_url(search, folder))
     print(f"Plots are in {folder}. To browse the study: optuna-dashboard {url}")
-    print("The winner's score is flattered by its selection, so confirm it on other seeds.")
+    print("The winner's score is partly luck, so confirm it on other seeds.")
     print(f"Replay it with:\n{command}")
 
 

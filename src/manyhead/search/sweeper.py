@@ -14,7 +14,6 @@ from optuna.trial import FrozenTrial, TrialState
 
 from manyhead.config.catalog import Config
 from manyhead.config.compose import explained, key_of, plain
-from manyhead.config.validation import checked
 from manyhead.errors import ManyheadError, SettingError
 from manyhead.run.training import Run
 from manyhead.search.defaults import kept_defaults, require_same_config
@@ -23,6 +22,7 @@ from manyhead.search.settings import SearchSettings
 from manyhead.search.space import Space
 from manyhead.search.study import fail, open_study, running_trial
 from manyhead.storage.folder import RunFolder
+from manyhead.validation import checked
 
 log = logging.getLogger(__name__)
 

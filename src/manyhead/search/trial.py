@@ -16,7 +16,6 @@ from optuna.trial import TrialState
 from manyhead.config import trust
 from manyhead.config.catalog import Config
 from manyhead.config.settings import settle
-from manyhead.config.validation import checked
 from manyhead.errors import ManyheadError
 from manyhead.run.resuming import resume
 from manyhead.run.tails import episodes_for
@@ -25,6 +24,7 @@ from manyhead.search.settings import SearchSettings
 from manyhead.search.study import fail, open_study, running_trial
 from manyhead.storage.folder import RunFolder
 from manyhead.storage.metrics import Row
+from manyhead.validation import checked
 
 
 def run_trial(config: Config, settings: Config, folder: Path, typed: Collection[str]) -> None:

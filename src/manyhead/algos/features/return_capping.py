@@ -1,5 +1,6 @@
 """Maximising the CVaR of the whole episode's return by capping it."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from manyhead.ops.statistics import cvar
 from manyhead.pieces.measures import PROGRESS
 from manyhead.pieces.progress import AIM, BANDS, Progress
 
+log = logging.getLogger(__name__)
 TAIL_EPISODES = 10  # of each band, in the window of latest episodes
 WINDOW = 0.05  # of the run
 LEAST_SPREAD = 0.15  # of that of all returns so far: a policy with no risk must still try for more
@@ -48,6 +50,12 @@ class ReturnCapping(Extension):
             )
         if isinstance(getattr(algorithm, "replay", None), HindsightReplay):
             raise SettingError("measure=episode_cvar cannot be used with buffer=hindsight.")
+        if getattr(algorithm, "gamma", 1) != 1:
+            log.warning(
+                "With algo.gamma=%g, the policy no longer maximises the CVaR of the episode's "
+                "return, because late losses count for less. Leave algo.gamma out to use 1.",
+                algorithm.gamma,
+            )
         self.level = algorithm.pieces.measure.level
         self.least = round(len(BANDS) * TAIL_EPISODES / self.level)
         self.latest = np.empty((0, 2))  # each episode's return and band
@@ -142,7 +150,7 @@ class ReturnCapping(Extension):
 
     def diagnose(self) -> Iterator[str]:
         episodes = int(self.returns.count)
-        if (in_tail := round(episodes * self.level)) < TRUSTED_TAIL:
+        if self.level < 1 and (in_tail := round(episodes * self.level)) < TRUSTED_TAIL:
             yield (
                 f"measure=episode_cvar learned from few episodes: the worst {in_tail:,} of "
                 f"{episodes:,}. With under {TRUSTED_TAIL:,}, the policy may ignore a rare loss. "

@@ -22,7 +22,7 @@ class RND(FadingBonus):
 
     The bonus is its error, standardised over the batch, in units of the reward's root mean square.
     So it favours neither ending an episode nor drawing it out. It fades to 0, so that the last
-    policy is after the task's own reward.
+    policy maximises the task's own reward.
     """
 
     def __init__(

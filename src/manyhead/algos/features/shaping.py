@@ -15,7 +15,7 @@ from manyhead.ranges import PositiveFraction
 class Shaping(FadingBonus):
     """Adds a weighted sum of keys of `info` to the reward, to lead out of a local optimum.
 
-    The sum fades to 0, so that the last policy is after the task's own reward.
+    The sum fades to 0, so that the last policy maximises the task's own reward.
     """
 
     def __init__(self, *, weights: dict[str, float], fade: PositiveFraction) -> None:

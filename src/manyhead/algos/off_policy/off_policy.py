@@ -106,11 +106,14 @@ class OffPolicy(Algorithm):
         if extras or self.pieces.measure.observed or self.task.logs is None:
             raise SettingError(
                 "buffer.demonstrations hold only observations, actions and rewards, so they cannot "
-                "serve a net with memory, a constraint, or a measure that the policy is told about."
+                "serve a net with memory, a measure that the policy is told about, or a feature "
+                "that reads `info`, such as a constraint or bonus=shaping."
             )
         most, logs = self.env.reward_clip or torch.inf, self.task.logs(self.spec)
         episodes = [self.as_stored(replace(e, reward=e.reward.clamp(-most, most))) for e in logs]
-        for rows in (episode.rows() for episode in episodes):
+        for episode in episodes:
+            self.replay.require_like_its_own(episode)
+            rows = episode.rows()
             self.policy.observer.update(rows.obs, rows.valid)
         return LoggedReplay(self.spec, self.window, extras, episodes)
 

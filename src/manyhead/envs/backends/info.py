@@ -33,6 +33,7 @@ def signals_in(info: Mapping[str, Any], names: Sequence[str]) -> list[float]:
 
 def missing_signal(name: str, present: Mapping[str, Any]) -> EnvError:
     return EnvError(
-        f"The signal '{name}' must be a finite number in the info of every step. This step's "
-        f"numbers are: {', '.join(present) or 'none'}."
+        f"The signal '{name}' must be a finite number in the info of every step, but it is "
+        "missing, is not finite, or has several elements. This step's numbers are: "
+        f"{', '.join(present) or 'none'}."
     )

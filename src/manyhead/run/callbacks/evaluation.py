@@ -37,6 +37,7 @@ class Evaluate(Callback):
         self.save_best, self.watchers = save_best, watchers
         self.best_score: float | None = None
         self.best_excess = 0.0
+        self.compared_from = 0  # the step from which evaluations compete for the best
         self.returns: list[float] = []  # of the latest evaluation
         self.iteration = -1  # at which it was made
 
@@ -63,6 +64,15 @@ class Evaluate(Callback):
             self.best_score, self.best_excess = score, excess
             self.save_best()
         self._notify(trainer, "on_validation_epoch_end", "on_validation_end")
+
+    def comparable(self, rows: Sequence[Row]) -> list[Row]:
+        """`rows`, without the evaluations that were scored in another way."""
+        return [
+            {name: value for name, value in row.items() if not name.startswith("eval/")}
+            if row["env_steps"] < self.compared_from
+            else row
+            for row in rows
+        ]
 
     def _notify(self, trainer: Trainer, *hooks: str) -> None:
         for hook in hooks:

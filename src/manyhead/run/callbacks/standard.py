@@ -9,7 +9,7 @@ from lightning.pytorch import Callback, Trainer
 from manyhead.algos.algorithm import Algorithm
 from manyhead.algos.lightning.metrics import PublishMetrics, TrainingMetrics
 from manyhead.collect.evaluation import Evaluation
-from manyhead.config.catalog import Config, label
+from manyhead.config.catalog import Config, flattened, label
 from manyhead.config.settings import Settings
 from manyhead.run.callbacks.evaluation import Evaluate
 from manyhead.run.callbacks.progress import ShowProgress
@@ -98,6 +98,8 @@ class StandardCallbacks(Callback):
             "best_score": self.evaluation.best_score,
             "best_excess": self.evaluation.best_excess,
             "limits": self._limits(),
+            "scoring": self._scoring(),
+            "compared_from": self.evaluation.compared_from,
             "metric": self.evaluation.metric.text,
             "seconds": self.clock.seconds,
         }
@@ -106,13 +108,22 @@ class StandardCallbacks(Callback):
         record = checkpoint["record"]
         self.table.rows, self.metrics.episodes.sums = record["rows"], record["pending"]
         self.evaluation.returns, self.clock.seconds = record["returns"], record["seconds"]
-        was = record.get("metric", "score"), record.get("limits")
-        if was == (self.evaluation.metric.text, self._limits()):  # or it does not compare
+        scoring = self._scoring()
+        was = record.get("metric", "score"), record.get("limits"), record.get("scoring", scoring)
+        if was == (self.evaluation.metric.text, self._limits(), scoring):
             self.evaluation.best_score = record["best_score"]
             self.evaluation.best_excess = record.get("best_excess", 0.0)
+            self.evaluation.compared_from = record.get("compared_from", 0)
+        else:  # earlier evaluations measured something else
+            self.evaluation.compared_from = checkpoint["env_steps"] + 1
 
     def _limits(self) -> Any:
         return (self.config.get("constraint") or {}).get("limit")
+
+    def _scoring(self) -> Config:
+        """The other settings that resuming may change, and that change what a score means."""
+        keys = ["eval.kwargs."] + ["measure."] * (self.evaluation.metric.text == "score")
+        return {k: v for k, v in flattened(self.config).items() if k.startswith(tuple(keys))}
 
     def close(self) -> None:
         self.algorithm.skips_callbacks = lambda: False

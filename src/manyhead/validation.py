@@ -1,4 +1,4 @@
-"""Checking config values against the annotated keyword arguments of a constructor."""
+"""Checking settings against the annotated keyword arguments of a constructor."""
 
 from functools import cache
 from inspect import Parameter, signature
@@ -6,7 +6,6 @@ from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from manyhead.config.catalog import Config
 from manyhead.errors import SettingError, did_you_mean
 
 LABELS = ("_target_", "name")  # keys that are about a piece, not for it
@@ -40,7 +39,7 @@ def keywords(cls: type) -> dict[str, tuple[TypeAdapter, bool]]:
     }
 
 
-def checked(cls: type, values: Config, prefix: str) -> Config:
+def checked(cls: type, values: dict[str, Any], prefix: str) -> dict[str, Any]:
     """`values` as `cls` takes them. `prefix` is their place in the config, such as `algo.`."""
     known = keywords(cls)
     values = {key: value for key, value in values.items() if key in known or key not in LABELS}
@@ -52,12 +51,14 @@ def checked(cls: type, values: Config, prefix: str) -> Config:
     for key, (_, required) in known.items():
         if required and key not in values:
             raise SettingError(f"{prefix}{key} is missing, and {cls.__name__} needs it.")
-    return {key: _converted(known[key][0], value, prefix + key) for key, value in values.items()}
+    return {key: converted(cls, key, value, prefix) for key, value in values.items()}
 
 
-def _converted(adapter: TypeAdapter, value: Any, key: str) -> Any:
+def converted(cls: type, name: str, value: Any, prefix: str) -> Any:
+    """The value of one of the keyword arguments of `cls`, as it takes it."""
+    key = prefix + name
     try:
-        converted = adapter.validate_python(value)
+        result = keywords(cls)[name][0].validate_python(value)
     except ValidationError as error:
         reasons = dict.fromkeys(
             item["msg"].removeprefix("Input should be ") for item in error.errors()
@@ -65,6 +66,6 @@ def _converted(adapter: TypeAdapter, value: Any, key: str) -> Any:
         raise SettingError(
             f"{key}={value} is refused: it should be {', or '.join(reasons)}."
         ) from None
-    if isinstance(value, bool) and not isinstance(converted, bool):
+    if isinstance(value, bool) and not isinstance(result, bool):
         raise SettingError(f"{key}={str(value).lower()} is refused: it should be a number.")
-    return converted
+    return result
