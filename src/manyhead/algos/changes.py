@@ -45,9 +45,10 @@ class Changes:
 
     def require_valid(self, algorithm: Any, name: str, value: Any) -> None:
         """As a config's value is checked, except that a schedule may take a rate down to 0."""
-        is_checked = isinstance(value, SCALARS) and name in keywords(type(algorithm))
+        cls: type = type(algorithm)
+        is_checked = isinstance(value, SCALARS) and name in keywords(cls)
         if is_checked and not (value == 0 and name.endswith("learning_rate")):
-            converted(type(algorithm), name, value, "algo.")
+            converted(cls, name, value, "algo.")
 
     def warn_if_misspelt(self, name: str) -> None:
         """Called for a new attribute that is no setting. It stays, as it may be a callback's."""
