@@ -1,5 +1,7 @@
 """Small stand-ins for robots and their simulators."""
 
+from types import SimpleNamespace
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -48,6 +50,23 @@ class Points:
         self.episode_length_buf.copy_(state["lengths"])
 
 
+class Forwarding:
+    """A wrapper as simulators write them. Every other step logs NaN, for a mean over nothing."""
+
+    def __init__(self, num_envs, link="env", instant=False):
+        self.link, self.instant = link, instant
+        setattr(self, link, Points(num_envs))
+
+    def __getattr__(self, name):
+        return getattr(vars(self)[self.link], name)
+
+    def step(self, actions):
+        *rest, done, extras = vars(self)[self.link].step(actions)
+        extras["log"] |= {"odd": torch.tensor(3.0 if self.total % 2 else torch.nan), "no": np.nan}
+        extras["time_outs"] = done = done.bool() | self.instant
+        return *rest, done, extras
+
+
 class Windy(gym.Env):
     """Stay at 0 in a wind that is constant for an episode. Only its effect shows in `place`."""
 
@@ -69,6 +88,10 @@ class Windy(gym.Env):
     def step(self, action):
         self.place, self.time = self.place + (self.wind + action[0]) / self.mass, self.time + 1
         return self._obs(), 1 - abs(self.place), False, self.time == 20, {"mass": self.mass}
+
+
+class Sharing(Windy):
+    gains, motor = np.ones(2), SimpleNamespace(gain=1.0)
 
 
 class Corridor(gym.Env):

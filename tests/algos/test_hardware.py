@@ -96,3 +96,13 @@ def test_a_function_that_is_no_mirror_is_refused():
         build("algo=ppo", robot("Windy"), MIRROR.replace(":mirror", ":lopsided"))
     with pytest.raises(SettingError, match="MANYHEAD_ALLOW=os"):
         build("algo=ppo symmetry=mirror symmetry.mirror=os:system")
+
+
+def test_a_student_never_sees_what_was_hidden_from_its_teacher(tmp_path, caplog):
+    seen = "env.randomize.mass=[1,2] env.show_draws=actor env.privileged=[wind]"
+    run(tmp_path, "algo=ppo", robot("Windy"), seen, HISTORY)
+    student = build(f"algo=distill teacher={tmp_path} env.privileged=[history]")
+    assert [field.name for field in student.spec.actor_fields] == ["place"]
+    with pytest.raises(SettingError, match="The teacher reads 'history'"):
+        build(f"algo=distill teacher={tmp_path} env.wrappers=[]")
+    assert "the student trains without" in caplog.text

@@ -181,5 +181,5 @@ def test_an_offline_policy_starts_an_online_run(tmp_path, online):
     obs = np.random.default_rng(0).normal(size=(9, 3))
     assert_close(started.predict(obs)[0], load_policy(tmp_path / "offline").predict(obs)[0])
     assert run(tmp_path / "online", f"algo={online}", start)["status"] == "finished"
-    with pytest.raises(SettingError, match="its spaces are not"):
+    with pytest.raises(SettingError, match="its spaces are not.*had the shape"):
         run(tmp_path / "other", "algo=ppo env=cartpole", start)

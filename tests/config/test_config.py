@@ -210,3 +210,8 @@ def test_list_names_every_option(capsys):
 
 def test_a_vector_environment_in_torch_trains():
     assert iterate(build("algo=ppo", toy("TorchCounters")), 2).env_steps == 48
+
+
+def test_an_id_alone_does_not_get_the_preset_of_the_default_task():
+    bare, named = (compose([*env, "algo=ppo", "env.id=Acrobot-v1"]) for env in ([], ["env=gym"]))
+    assert bare == named and bare["steps"] == 1_000_000

@@ -9,7 +9,9 @@ from toy_robots import Windy
 from toys import Counter, Toll
 
 from manyhead import SettingError, load_policy
+from manyhead.algos.lightning.metrics import EpisodeMeans
 from manyhead.cli.main import main
+from manyhead.envs.env import Episode
 from manyhead.envs.hardware import ActionDelay, ObservationHistory, ObservationNoise
 
 WINDY = f"algo=ppo {robot('Windy')}"
@@ -40,6 +42,7 @@ def test_a_policy_that_was_trained_with_shown_draws_takes_the_plain_observation(
         ("env.curriculum.mass={start:1,end:2,metric:x}", "a metric and a threshold"),
         ("env.curriculum.mass=3", "must be .START,END."),
         ("env.curriculum.masses=[1,2]", "must be a number"),
+        ("env.curriculum.model.mass=[1,2]", "cannot be dotted"),
         ("env.curriculum.mas=[1,2]", "no attribute 'mas'"),
     ],
 )
@@ -129,3 +132,27 @@ def test_evaluation_can_be_in_another_environment_and_over_a_grid(tmp_path, caps
         main(["eval", str(tmp_path / "runs/0"), "algo.gamma=0.5"])
     with pytest.raises(SettingError, match="through eval.kwargs"):
         build("algo=a2c", toy("Counter"), "eval.kwargs.action=box")
+
+
+@pytest.mark.parametrize("name", ["gains", "motor.gain"])
+def test_a_draw_into_what_all_copies_share_is_refused(name):
+    with pytest.raises(SettingError, match="all copies of the environment share"):
+        build("algo=ppo", robot("Sharing"), f"env.randomize.{name}=[1.0,2.0]")
+
+
+def test_a_curriculum_that_falls_short_says_so(tmp_path, capsys):
+    moving = "env.curriculum.distance={start:9,end:12,metric:info/is_success,threshold:0.9}"
+    result = run(tmp_path, "algo=ppo", robot("Corridor"), moving)
+    assert any("reached only level 0 of 20" in line for line in result["warnings"])
+    main(["eval", str(tmp_path), "env.curriculum.distance=[1,1]", "--episodes", "1"])
+    assert ["length_mean", "1"] in map(str.split, capsys.readouterr().out.splitlines())
+
+
+def test_a_flag_that_is_given_only_when_true_is_warned_of(caplog):
+    def row(*infos):
+        return EpisodeMeans(Episode(0, 0.0, 1, info, {}) for info in infos).row("eval")
+
+    assert row({"won": 1.0}, {"won": 0.0}, {"won": 0.0, "lap": 7.0})["eval/info/lap"] == 7
+    assert not caplog.text
+    row({"landed": 1.0}, {})
+    assert "info/landed is the mean over only those episodes" in caplog.text

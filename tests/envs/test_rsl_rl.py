@@ -6,10 +6,11 @@ from support import assert_resumes, build, iterate, rows_of, run
 from torch.utils._python_dispatch import TorchDispatchMode
 from toy_robots import Points
 
-from manyhead import EnvError, load_policy
+from manyhead import EnvError, SettingError, load_policy
 from manyhead.cli.main import main
 
 POINTS = "env=rsl_rl env.id=toy_robots:Points"
+WRAPPED = "env=rsl_rl env.id=toy_robots:Forwarding"
 BOUNDED = f"{POINTS} env.action_bounds=[-1,1]"
 
 
@@ -73,3 +74,27 @@ def test_nan_is_found_at_the_end_of_the_iteration():
 )
 def test_a_simulator_that_saves_itself_resumes_exactly(tmp_path, overrides):
     assert_resumes(tmp_path, overrides)
+
+
+def test_a_curriculum_reaches_the_simulator_behind_a_wrapper():
+    ppo = build("algo=ppo", WRAPPED, "env.curriculum.gain=[0.125,1.0]")
+    assert ppo.env.backend.env.env.gain == 0.125
+    with pytest.raises(SettingError, match="reads 'gain' from another object"):
+        build("algo=ppo", WRAPPED, "env.kwargs.link=task env.curriculum.gain=[0.125,1.0]")
+
+
+def test_logged_values_that_are_not_finite_are_left_out(tmp_path):
+    metrics = run(tmp_path, "algo=ppo algo.steps_per_env=10", WRAPPED)["metrics"]
+    assert metrics["eval/info/odd"] == 3 and "eval/info/no" not in metrics
+
+
+@pytest.mark.parametrize("buffer", ["uniform", "prioritized"])
+def test_a_replay_with_no_usable_step_is_an_error(buffer):
+    lost = f"{WRAPPED} env.action_bounds=[-1,1] env.kwargs.instant=true buffer={buffer}"
+    with pytest.raises(EnvError, match="final_obs"):
+        iterate(build("algo=sac", lost), 9)
+
+
+def test_hiding_groups_while_showing_all_is_refused():
+    with pytest.raises(SettingError, match="no effect with env.show_all"):
+        build("algo=ppo", POINTS, "env.show_all=true env.privileged=[critic]")

@@ -14,7 +14,7 @@ from manyhead.buffers.ring import EXTRA, Columns, Ring
 from manyhead.buffers.tree import PriorityTree
 from manyhead.envs.env import Env
 from manyhead.envs.spec import Spec
-from manyhead.errors import SettingError
+from manyhead.errors import EnvError, SettingError
 from manyhead.ranges import Count, Fraction, PositiveFraction
 
 READ_AHEAD_NUMBERS = 2**18
@@ -78,6 +78,11 @@ class Replay(nn.Module):
         self, batches: int, size: int, device: torch.device
     ) -> Iterator[tuple[np.ndarray, list[Tensors]]]:
         """The rows and the `read` of each batch in turn, drawn after the last one's `update`."""
+        if batches and not self.ring.is_step[: self.ring.filled].any():
+            raise EnvError(
+                "Replay holds no step to learn from. A step is left out if its episode timed out "
+                "and its last observation is unknown: give that as extras['final_obs']."
+            )
         together = 1 if self.window.is_recurrent else max(1, self.read_ahead // size)
         for start in range(0, batches, together):
             count = min(together, batches - start)

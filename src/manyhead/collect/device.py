@@ -1,5 +1,6 @@
 """Running a policy in a tensor simulator, with no copy to the host in a step."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -55,8 +56,7 @@ class DeviceCollector(LocalCollector):
         _require_finite(batch, env.steps)
         env.obs = {name: rows.numpy(force=True) for name, rows in obs.items()}
         env.first = first.numpy(force=True)
-        log = {name: float(sum(values) / len(values)) for name, values in logs.items()}
-        episodes = self._episodes(batch, backend.sums, log)
+        episodes = self._episodes(batch, backend.sums, _finite_means(logs))
         for name in batch.signals.keys() - env.signals:
             del batch.signals[name]
         if env.reward_clip is not None:
@@ -73,7 +73,8 @@ class DeviceCollector(LocalCollector):
             env.lengths += 1
             sums |= {k: sums.get(k, 0) + v[time].astype(float) for k, v in numbers.items()}
             for copy in np.flatnonzero(ends).tolist():
-                info = log | {name: float(values[time, copy]) for name, values in numbers.items()}
+                last = {name: float(values[time, copy]) for name, values in numbers.items()}
+                info = log | {name: value for name, value in last.items() if math.isfinite(value)}
                 own = {name: float(totals[copy]) for name, totals in sums.items()}
                 episodes.append(
                     Episode(copy, float(env.returns[copy]), int(env.lengths[copy]), info, own)
@@ -81,6 +82,18 @@ class DeviceCollector(LocalCollector):
             for totals in (env.returns, env.lengths, *sums.values()):
                 totals[ends] = 0
         return episodes
+
+
+def _finite_means(logs: dict[str, list[Any]]) -> dict[str, float]:
+    """A simulator logs NaN for a mean over no episodes, so such steps are left out."""
+    means = {}
+    for name, values in logs.items():
+        tensors = [value for value in values if torch.is_tensor(value)]
+        numbers = torch.stack(tensors).tolist() if tensors else []
+        numbers += [float(value) for value in values if not torch.is_tensor(value)]
+        if finite := list(filter(math.isfinite, numbers)):
+            means[name] = sum(finite) / len(finite)
+    return means
 
 
 def _stacked(rows: list[Batch]) -> Batch:

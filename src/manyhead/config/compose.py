@@ -84,21 +84,21 @@ def as_hydra_reads_it(argument: str) -> str:
 
 
 def with_implied_env(arguments: Sequence[str]) -> list[str]:
-    """Where none is chosen: a dataset's own, or an example for an algorithm of special tasks."""
+    """Where none is chosen: a dataset's own, or an example for an algorithm of special tasks.
+
+    A bare `env.id` means `env=gym`, or else it would get the preset of the default task.
+    """
     given = {key_of(item): item.partition("=")[2] for item in arguments}
-    if given.keys() & {"env", "env.id", "--config-name", "-cn"}:
+    if given.keys() & {"env", "--config-name", "-cn"}:
         return list(arguments)
-    has_dataset = given.get("dataset", "null") != "null"
-    is_student = given.get("algo") == "distill"
-    env = (
-        "dataset"
-        if has_dataset
-        else "teacher"
-        if is_student
-        else fits()["example"].get(given.get("algo"))
-    )
+    if given.get("dataset", "null") != "null":
+        env = "gym" if "env.id" in given else "dataset"
+    elif given.get("algo") == "distill":
+        env = "teacher"
+    else:
+        env = "gym" if "env.id" in given else fits()["example"].get(given.get("algo"))
     # Beside another override, because Hydra takes them only in one unbroken row.
-    at = next((i for i, item in enumerate(arguments) if key_of(item) == "algo"), 0)
+    at = next((i for i, item in enumerate(arguments) if key_of(item) in ("algo", "env.id")), 0)
     return [*arguments[:at], *([f"env={env}"] if env else []), *arguments[at:]]
 
 

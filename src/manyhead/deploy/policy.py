@@ -118,7 +118,8 @@ class TrainedPolicy:
             self.spec.actions,
         ):
             raise SettingError(
-                "This environment's spaces are not those that the policy was trained on."
+                "This environment's spaces are not those that the policy was trained on. "
+                f"{self.spec.differences(boundary.spec)}"
             )
         return TrainedPolicy(adapted(self.policy, boundary, settings, steps, seed), self.config)
 

@@ -45,6 +45,12 @@ def schedule_of(name: str, given: Any) -> Schedule:
     """From `[START,END]`, or from the keys of a Schedule."""
     if isinstance(given, list | tuple) and len(given) == 2:
         given = {"start": given[0], "end": given[1]}
+    if isinstance(given, dict) and given and given.keys().isdisjoint(Schedule.__dataclass_fields__):
+        raise SettingError(
+            f"env.curriculum.{name}.{next(iter(given))}: a curriculum needs a start and an end, "
+            "and its name cannot be dotted. For an inner attribute, give the environment a "
+            "property that sets it."
+        )
     try:
         schedule = TypeAdapter(Schedule).validate_python(given)
     except ValidationError as error:

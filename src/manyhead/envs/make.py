@@ -124,7 +124,10 @@ class EnvMaker:
             if self.workers and self.backend != "envpool":
                 raise SettingError(f"env.workers: {self.id} is already a vector environment.")
             if ranges:
-                raise SettingError("env.randomize draws for each copy, so it needs single copies.")
+                raise SettingError(
+                    "env.randomize needs single copies, and this is a vector environment. Use "
+                    "env.backend=copies if it has a single form, or draw in its own reset()."
+                )
             vector = make_single(partial(make_vector, num_envs=count), self.kwargs, self.wrappers)
             return VectorBackend(vector, self.autoreset, list(map(str, self.ignored)))
         if self.autoreset not in (None, "assumed"):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from functools import reduce
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import gymnasium as gym
 import numpy as np
@@ -13,6 +14,8 @@ from manyhead.errors import SettingError, did_you_mean
 
 DRAWS, OWN = "randomized", "observation"  # keys of the observation, when the draws are shown
 Ranges = dict[str, tuple[Any, Any]]
+_USERS: WeakValueDictionary[int, gym.Wrapper] = WeakValueDictionary()  # by the address written to
+_HELD: WeakKeyDictionary[gym.Wrapper, list[Any]] = WeakKeyDictionary()
 
 
 def ranges_of(nested: Mapping[str, Any], prefix: str = "") -> Ranges:
@@ -47,6 +50,7 @@ class Randomize(gym.Wrapper):
                     f"env.randomize.{name}: the draw is a factor on an array, so the array must "
                     "hold floats that are not all 0."
                 )
+        self._require_unshared()
         self.generator = np.random.default_rng()
         if shows:
             seen = env.observation_space
@@ -54,11 +58,30 @@ class Randomize(gym.Wrapper):
             draws: Any = {name: spaces.Box(-np.inf, np.inf, (1,)) for name in ranges}
             self.observation_space = spaces.Dict([*parts, (DRAWS, spaces.Dict(draws))])
 
-    def _get(self, name: str) -> Any:
+    def _require_unshared(self) -> None:
+        """A draw that is written into an object of all the copies would change every episode."""
+        held = _HELD[self] = []  # kept, so that no other object gets their addresses
+        for name, original in self.originals.items():
+            is_array = isinstance(original, np.ndarray)
+            if is_array or "." in name:
+                holder = self._find(name if is_array else name.rpartition(".")[0])
+                held.append(holder)
+                first = _USERS.setdefault(holder.ctypes.data if is_array else id(holder), self)
+                if first.unwrapped is not self.unwrapped:
+                    raise SettingError(
+                        f"env.randomize.{name}: all copies of the environment share the object "
+                        "that holds it. Make a new one for each copy, in the constructor."
+                    )
+
+    def _find(self, name: str) -> Any:
         first, *rest = name.split(".")
+        return reduce(getattr, rest, self.env.get_wrapper_attr(first))
+
+    def _get(self, name: str) -> Any:
         try:
-            value = reduce(getattr, rest, self.env.get_wrapper_attr(first))
+            value = self._find(name)
         except AttributeError:
+            first = name.partition(".")[0]
             hint = did_you_mean(first, [key for key in vars(self.unwrapped) if key[0] != "_"])
             raise SettingError(f"env.randomize: there is no attribute '{name}'. {hint}") from None
         if "._" in f".{name}" or not isinstance(value, int | float | np.number | np.ndarray):
@@ -66,11 +89,11 @@ class Randomize(gym.Wrapper):
         return value
 
     def _set(self, name: str, draw: float) -> None:
-        first, *rest = name.split(".")
+        owner, _, last = name.rpartition(".")
         if isinstance(original := self.originals[name], np.ndarray):
             self._get(name)[...] = original * draw
-        elif rest:
-            setattr(reduce(getattr, rest[:-1], self.env.get_wrapper_attr(first)), rest[-1], draw)
+        elif owner:
+            setattr(self._find(owner), last, draw)
         else:
             self.env.set_wrapper_attr(name, draw, force=False)
 

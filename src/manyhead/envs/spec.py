@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,23 @@ class Spec:
         if self.continuous_size:
             return "mixed" if self.choices else "box"
         return "discrete" if len(self.choices) == 1 else "multi_discrete"
+
+    def differences(self, now: "Spec") -> str:
+        """Sentences on how the spaces of `now` differ from these."""
+        found = []
+        for kind in ("observations", "actions"):
+            old, new = ({f.name: f for f in getattr(spec, kind)} for spec in (self, now))
+            found += [f"The {kind} have lost '{name}'." for name in old if name not in new]
+            found += [f"The {kind} have gained '{name}'." for name in new if name not in old]
+            for name in (name for name in old if name in new):
+                for part in ("shape", "kind", "dtype", "low", "high"):
+                    if (was := getattr(old[name], part)) != (value := getattr(new[name], part)):
+                        found.append(f"'{name}' had the {part} {brief(was)}, not {brief(value)}.")
+                        break
+        for key in ("privileged", "stacked_frames"):
+            if (was := getattr(self, key)) != getattr(now, key):
+                found.append(f"env.{key} was {was}, not {getattr(now, key)}.")
+        return " ".join(found)
 
     def _check(self) -> None:
         for side in (self.observations, self.actions):

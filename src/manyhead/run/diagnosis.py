@@ -151,9 +151,10 @@ def _causes(rows: Sequence[Row], spec: Spec, config: Config) -> Iterator[str]:
             "check the bounds of the action space."
         )
     if explained and statistics.median(explained) < LEAST_EXPLAINED:
+        memory = "" if config["net"]["name"] in ("gru", "lstm") else "; net=lstm adds memory"
         yield (
             "The critic explained almost nothing of the returns: its explained variance was "
             f"{statistics.median(explained):.2g}. The observation may lack what decides the "
-            "reward; net=lstm adds memory. Otherwise try a lower algo.gamma, or another "
+            f"reward{memory}. Otherwise try a lower algo.gamma, or another "
             "algo.learning_rate or algo.value_coeff."
         )

@@ -1,5 +1,6 @@
 """`teacher=RUN`: the trained policy that a student imitates, and its environment."""
 
+import logging
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from manyhead.deploy.policy import load_policy
 from manyhead.errors import SettingError
 from manyhead.pieces.policy import Policy
 from manyhead.storage.checkpoint import read_checkpoint
+
+log = logging.getLogger(__name__)
 
 
 def load_teacher(path: str) -> Policy:
@@ -31,4 +34,12 @@ def adopt_teachers_environment(config: Config, typed: Collection[str]) -> None:
     for key in {key.split(".")[1] for key in typed if key.startswith("env.")}:
         ours = config["env"][key]
         env[key] = env.get(key, {}) | ours if isinstance(ours, dict) else ours
+    # What even the teacher could not see stays hidden.
+    env["privileged"] = list(dict.fromkeys([*theirs["env"]["privileged"], *env["privileged"]]))
+    if dropped := [each for each in theirs["env"]["wrappers"] if each not in env["wrappers"]]:
+        log.warning(
+            "env.wrappers replaces the teacher's list, so the student trains without %s. "
+            "To keep them, list them too.",
+            dropped,
+        )
     config["env"] = env

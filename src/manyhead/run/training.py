@@ -137,8 +137,11 @@ class Run:
         return self.judge()
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        if Spec.from_plain(checkpoint["spec"]) != self.algorithm.spec:
-            raise StorageError("The environment's spaces have changed since this run was saved.")
+        if (saved := Spec.from_plain(checkpoint["spec"])) != self.algorithm.spec:
+            raise StorageError(
+                "The environment's spaces have changed since this run was saved. "
+                f"{saved.differences(self.algorithm.spec)}"
+            )
         try:
             self.algorithm.load_state_dict(checkpoint["state_dict"])
         except RuntimeError as error:

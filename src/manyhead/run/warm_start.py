@@ -88,7 +88,10 @@ def adopt_weights(config: Config, algorithm: Algorithm) -> None:
     checkpoint, ours = read_checkpoint(path), algorithm.state_dict()
     spec = Spec.from_plain(checkpoint["spec"])
     if spec.actions != algorithm.spec.actions or not _shows_the_same(spec, algorithm.spec):
-        raise SettingError(f"start_from={path}: its spaces are not those of this environment.")
+        raise SettingError(
+            f"start_from={path}: its spaces are not those of this environment. "
+            f"{spec.differences(algorithm.spec)}"
+        )
 
     def shapes(state: dict[str, Any], prefix: str) -> Config:
         return {key: value.shape for key, value in state.items() if key.startswith(prefix)}

@@ -1,12 +1,14 @@
 """Moving the attributes of `env.curriculum` during training."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from manyhead.algos.extensions import Extension
 from manyhead.algos.lightning.metrics import EpisodeMeans
 from manyhead.batch import Batch
+from manyhead.config.metric import hint_for
 from manyhead.envs.curriculum import Schedule
-from manyhead.errors import SettingError, did_you_mean
+from manyhead.errors import SettingError
 
 
 class Curriculum(Extension):
@@ -52,10 +54,20 @@ class Curriculum(Extension):
         row = {key[1:]: mean for key, mean in self.means[name].row("").items()}
         self.means[name] = EpisodeMeans()
         if (metric := schedule.metric.removeprefix("-")) not in row:
-            hint = did_you_mean(metric, row)
+            hint = hint_for(metric, row)
             raise SettingError(f"env.curriculum.{name}: episodes have no metric '{metric}'. {hint}")
         sign = -1 if schedule.metric.startswith("-") else 1
         return sign * row[metric] >= sign * schedule.threshold
+
+    def diagnose(self) -> Iterator[str]:
+        for name, schedule in self.schedules.items():
+            if self.levels[name] < schedule.levels:
+                remedy = "a lower threshold or fewer levels" if schedule.metric else "fewer steps"
+                yield (
+                    f"env.curriculum.{name} reached only level {self.levels[name]} of "
+                    f"{schedule.levels}, so the policy never trained on the final task, on which "
+                    f"it is judged. Train for longer, or give the curriculum {remedy}."
+                )
 
     def get_extra_state(self) -> dict[str, Any]:
         return {"levels": self.levels, "sums": {k: means.sums for k, means in self.means.items()}}

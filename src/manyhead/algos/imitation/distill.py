@@ -49,7 +49,8 @@ class Distill(Algorithm):
         for field in (f for f in theirs.actor_fields + theirs.masks if ours.get(f.name) != f.shape):
             raise SettingError(
                 f"The teacher reads '{field.name}' {list(field.shape)}, which this environment "
-                "does not show. Keep it, and hide it from the student with env.privileged."
+                "does not show. Keep it, and hide it from the student with env.privileged. "
+                "If the observation is not a Dict, ObservationHistory replaces it: use net=gru."
             )
         if theirs.actions != self.spec.actions:
             raise SettingError("The teacher's actions are not those of this environment.")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import torch
@@ -36,10 +37,26 @@ class EpisodeMeans:
 
     def row(self, prefix: str) -> Row:
         """An episode whose infos never had a key counts with a sum of 0."""
+        self._warn_of_gaps()
         return {
             f"{prefix}/{name}": total / (self.sums["length_mean"][1] if SUMS in name else count)
             for name, (total, count) in self.sums.items()
         }
+
+    def _warn_of_gaps(self) -> None:
+        """A flag that is given only when it is true would have a mean of 1."""
+        for name, (total, count) in self.sums.items():
+            if name.startswith("info/") and total == count < self.sums["length_mean"][1]:
+                _warn_of_flag(name)
+
+
+@cache
+def _warn_of_flag(name: str) -> None:
+    log.warning(
+        "%s is the mean over only those episodes whose last info has the key, and some lack it. "
+        "If it is a flag, put it in the info when it is false too, or its mean is always 1.",
+        name,
+    )
 
 
 class TrainingMetrics(Callback):

@@ -33,6 +33,8 @@ class RslRlMaker(EnvMaker):
 
     def privileged_keys(self, backend: Backend) -> tuple[str, ...]:
         assert isinstance(backend, RslRlBackend)
+        if self.show_all and self.privileged:
+            raise SettingError("env.privileged has no effect with env.show_all=true.")
         if self.show_all:
             return ()
         return self.privileged or backend.privileged

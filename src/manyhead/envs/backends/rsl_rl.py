@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
+from inspect import getattr_static
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +12,21 @@ from gymnasium import spaces
 from torch import Tensor
 
 from manyhead.batch import Tensors, map_values
-from manyhead.envs.backends.backend import Backend, NotRestorable, Outcome, called, to_numpy
+from manyhead.envs.backends.backend import (
+    Backend,
+    NotRestorable,
+    Outcome,
+    called,
+    numbers_in,
+    to_numpy,
+)
 from manyhead.envs.backends.info import missing_signal
 from manyhead.envs.spec import Arrays, without_keys
 from manyhead.errors import EnvError, SettingError
 
 NEEDED = ("num_envs", "num_actions", "get_observations", "step")
 ACTOR_GROUPS = ("policy", "actor")  # the second is mjlab's name
+ABSENT, PLAIN = object(), object.__setattr__
 
 
 class DeviceStep(NamedTuple):
@@ -125,7 +135,7 @@ class RslRlBackend(Backend):
         self.sums |= {k: self.sums.get(k, 0) + v.astype(float) for k, v in numbers.items()}
         for copy in np.flatnonzero(terminated | truncated).tolist():
             last = step.log | {name: values[copy] for name, values in numbers.items()}
-            infos[copy] = {name: float(value) for name, value in last.items()}
+            infos[copy] = numbers_in(last)
             sums[copy] = {name: float(totals[copy]) for name, totals in self.sums.items()}
             for totals in self.sums.values():
                 totals[copy] = 0
@@ -154,13 +164,24 @@ class RslRlBackend(Backend):
         return [called(getattr(self._owner_of(name), name), arguments, options)]
 
     def set(self, name: str, value: Any) -> None:
-        setattr(self._owner_of(name), name, deepcopy(value))
+        owner = self._owner_of(name)
+        if getattr_static(owner, name, ABSENT) is ABSENT and type(owner).__setattr__ is PLAIN:
+            raise SettingError(
+                f"{type(owner).__name__} reads '{name}' from another object, so setting it would "
+                "have no effect. Make that object the wrapper's attribute `env` or `unwrapped`."
+            )
+        setattr(owner, name, deepcopy(value))
         self.attributes[name] = value
 
     def _owner_of(self, name: str) -> Any:
-        for owner in (self.env, getattr(self.env, "unwrapped", None)):
-            if hasattr(owner, name):
-                return owner
+        """A wrapper may pass reads on with `__getattr__`, but a write would stay in the wrapper."""
+        layers = [self.env]
+        for link in ("env", "unwrapped"):
+            while all((inner := getattr(layers[-1], link, self.env)) is not e for e in layers):
+                layers.append(inner)
+        holders = (each for each in layers if getattr_static(each, name, ABSENT) is not ABSENT)
+        for owner in chain(holders, (each for each in reversed(layers) if hasattr(each, name))):
+            return owner
         raise SettingError(f"The simulator has no attribute '{name}'.")
 
     def close(self) -> None:
