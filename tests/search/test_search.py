@@ -16,7 +16,7 @@ from manyhead.config.catalog import option, options
 from manyhead.config.compose import compose
 from manyhead.search.space import Space
 
-QUICK = "algo=ppo env=cartpole search=custom steps=1024 env.count=4 algo.steps_per_env=32 algo.epochs=2 eval.episodes=4 eval.every=256"
+QUICK = "algo=ppo env=cartpole tuned=none search=custom steps=1024 env.count=4 algo.steps_per_env=32 algo.epochs=2 eval.episodes=4 eval.every=256"
 RATES = "algo.learning_rate=tag(log,interval(1e-6,1e-2))"
 
 
