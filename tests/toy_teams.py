@@ -40,6 +40,23 @@ class Relay(ParallelEnv):
         return obs, rewards, ended, cut, infos
 
 
+class Unmasked(Relay):
+    """Its masks begin only after the reset, or never."""
+
+    def __init__(self, ever=True):
+        self.ever = ever
+
+    def observation_space(self, agent):
+        return spaces.Discrete(5)
+
+    def _seen(self):
+        infos = super()._seen()[1] if self.ever and self.time else {}
+        return dict.fromkeys(self.agents, self.time), infos
+
+    def step(self, actions):
+        return super().step({agent: int(agent == "late") for agent in actions})
+
+
 class Tug(ParallelEnv):
     """Zero-sum, so the team's reward says nothing."""
 

@@ -1,4 +1,4 @@
 # The arm with the highest upper confidence bound.
 _target_: manyhead.pieces.linear.Optimism
 name: ucb
-scale: 1.0  # in units of reward; 0 is greedy
+scale: auto  # in units of reward; 0 is greedy; auto is the size of the largest reward so far

@@ -183,3 +183,24 @@ def test_the_exact_solution_matches_play_and_beats_clickbait():
         returns.append(total)
     assert np.mean(returns) == pytest.approx(env.solve(myopic=True), abs=0.1)
     assert env.solve() > 1.5 * env.solve(myopic=True)
+
+
+def offers(folder, feature_unit, reward_unit):
+    """The first offer pays 10 from the older half, and the second pays 5 from everyone."""
+    ages = np.linspace(0.2, 0.8, 200)
+    rows = [f"{a * feature_unit},{10 * reward_unit * (a > 0.5)},{5 * reward_unit}" for a in ages]
+    (folder / "offers.csv").write_text("\n".join(["age,first,second", *rows]))
+    return f"env=table env.path={folder}/offers.csv env.rewards=[first,second] eval.episodes=200"
+
+
+@pytest.mark.parametrize("algo", ["bandit_linucb", "bandit_lints"])
+@pytest.mark.parametrize("unit", [0.001, 1000])
+def test_a_bandit_explores_in_any_unit_of_reward(tmp_path, algo, unit):
+    plan = f"algo={algo} steps=600 algo.steps_per_env=1"
+    result = run(tmp_path / "run", plan, offers(tmp_path, 100, unit))
+    assert result["return_mean"] > 6.5 * unit and not result["warnings"]  # of 7.5; one arm gets 5
+
+
+def test_features_too_small_for_the_penalty_are_warned_of(tmp_path):
+    result = run(tmp_path / "run", "algo=bandit_linucb", offers(tmp_path, 0.001, 1))
+    assert any("lower actor.ridge" in line for line in result["warnings"])

@@ -7,9 +7,10 @@ from support import build, iterate, replayed, run
 
 from manyhead import load_policy
 from manyhead.config.trust import require_allowed_config
+from manyhead.deploy.export import export
 from manyhead.envs.adapters.pettingzoo import TeamEnv, find_parallel_env
 from manyhead.envs.agents import ACTING, CUT_SHORT, GONE, REWARDS, STATE, STATUS
-from manyhead.errors import SettingError
+from manyhead.errors import EnvError, SettingError
 from manyhead.nets.mixers import MonotonicMixer
 from manyhead.ops.distributions import FORBIDDEN, relaxed_choices
 
@@ -188,3 +189,25 @@ def test_a_stored_team_cannot_name_any_module_it_likes():
         require_allowed_config(
             {"env": {"_target_": "manyhead.envs.make.TeamMaker", "id": "antigravity"}}
         )
+
+
+def test_a_mask_that_would_be_ignored_is_refused(tmp_path):
+    late = "algo=qmix env=pettingzoo env.id=toy_teams:Unmasked"
+    with pytest.raises(EnvError, match=r"reset\(\) gave none"):
+        iterate(build(late), 1)
+    run(tmp_path, late, "env.kwargs.ever=false")
+    with pytest.raises(SettingError, match="trained without masks"):
+        load_policy(tmp_path).predict({"late": 0, "action_mask": {"late": [0, 1, 1]}})
+
+
+def test_a_team_exports_with_distinct_names_and_refuses_an_unknown_option(tmp_path):
+    run(tmp_path, "algo=qmix", RELAY)
+    policy = load_policy(tmp_path)
+    assert export(policy, tmp_path / "team.onnx")[0].outputs == [
+        "early",
+        "action/late",
+        "next_state",
+    ]
+    for wrong in (5, -1, 0.5):
+        with pytest.raises(SettingError, match=f"'late' holds {wrong}, .* from 0 to 4"):
+            policy.predict({"late": wrong, "action_mask": {"late": [0, 1, 1]}})

@@ -147,3 +147,12 @@ def test_names_with_slashes_are_keys_only_within_one_group(tmp_path):
     minari.delete_dataset("lab/log-v0")
     (tmp_path / "b.csv").write_text(f"obs/pos_0,obs/pos_1,{rest}")
     assert episodes_of(tmp_path / "b.csv")[0].observations["pos"][0].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("start", [-1, 0, 1])
+def test_counted_choices_may_begin_anywhere(tmp_path, start):
+    log = LOG | {"actions": np.arange(7) % 3 + start}
+    first, _ = episodes_of(written(tmp_path, "csv", log), "--choices", "3")
+    space = minari.load_dataset("lab/log-v0").action_space
+    assert (space.start, space.n) == (start, 3)
+    assert first.actions.tolist() == [start, start + 1, start + 2]

@@ -236,6 +236,10 @@ class Algorithm(Replicated, ABC):
         """How its policies are measured, in a run and after it, given the keys under `algo`."""
         return evaluate
 
+    def diagnose(self) -> Iterable[str]:
+        """Warnings of its own for the run's closing summary."""
+        return ()
+
     def workload(self) -> Workload:
         rows = self.steps_per_env * self.copies
         return Workload(1 / rows, rows)

@@ -138,7 +138,11 @@ class FlatLogs:
         )
         # Whole numbers with wide gaps between them are amounts, and not choices.
         if choices or is_index and 2 * len(np.unique(actions)) > actions.max():
-            acted: spaces.Space = spaces.Discrete(choices or int(actions.max()) + 1)
+            count = choices or int(actions.max()) + 1
+            is_from_0 = actions.min() >= 0 and actions.max() < count
+            # Another start is certain only if both the first and the last choice occur.
+            start = int(actions.min()) if not is_from_0 and np.ptp(actions) == count - 1 else 0
+            acted: spaces.Space = spaces.Discrete(count, start=start)
         else:
             acted = spaces.Box(actions.min(0).astype(np.float32), actions.max(0).astype(np.float32))
         self.notes += [

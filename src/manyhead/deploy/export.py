@@ -42,13 +42,19 @@ class Deployed(nn.Module):
         self.parts = {name: held[name].shape[1] for name in (MEMORY, SO_FAR) if name in held}
         self.memory_size = sum(self.parts.values())
         self.inputs = [field.name for field in self.fields]
-        self.outputs = [field.name for field in trained.spec.actions]
+        # ONNX needs distinct names, and an agent's name is that of its observation and its action.
+        self.outputs = [
+            _unused(
+                f"action/{field.name}" if field.name in self.inputs else field.name, self.inputs
+            )
+            for field in trained.spec.actions
+        ]
         self.needs_reward = self.policy.needs_reward
         if self.needs_reward:
-            self.inputs.append(_unused(REWARD, self.inputs))
+            self.inputs.append(_unused(REWARD, self.inputs + self.outputs))
         if self.memory_size:  # a Dict's own keys keep their names
-            self.inputs.append(_unused(STATE, self.inputs))
-            self.outputs.append(_unused(NEXT_STATE, self.outputs))
+            self.inputs.append(_unused(STATE, self.inputs + self.outputs))
+            self.outputs.append(_unused(NEXT_STATE, self.inputs + self.outputs))
 
     def split(self, state: Tensor) -> Tensors:
         parts = state.split(list(self.parts.values()), -1) if self.parts else ()

@@ -200,6 +200,8 @@ class TrainedPolicy:
                     f"Observation '{field.name}' has shape {value.shape}; the policy takes "
                     f"{field.shape}, or a batch of those."
                 )
+            if field.kind == "discrete" and field not in self.spec.masks:
+                _require_option(field, value)
             batches.add(batch)
             fields[field.name] = torch.from_numpy(
                 value.astype(field.storage).reshape(-1, *field.shape)
@@ -207,6 +209,17 @@ class TrainedPolicy:
         if len(batches) > 1:
             raise SettingError("The keys of the observation have different batch sizes.")
         return fields, batches == {()}
+
+
+def _require_option(field: Field, value: np.ndarray) -> None:
+    """Any other value would be encoded as none of the options, without a word."""
+    rows = value.reshape(-1, field.size).astype(float)
+    if (is_wrong := (rows < field.low) | (rows > field.high) | (rows != rows.round())).any():
+        row, column = np.argwhere(is_wrong)[0]
+        raise SettingError(
+            f"Observation '{field.name}' holds {rows[row, column]:g}, but it takes the whole "
+            f"numbers from {field.low[column]:g} to {field.high[column]:g}."
+        )
 
 
 def _value_of(field: Field, obs: Any) -> np.ndarray:

@@ -59,11 +59,13 @@ def completed(spec: Spec, observations: Mapping[Any, Any]) -> dict[str, Any]:
     if not any(agent.name in given for agent in agents):
         raise SettingError(f"The observation has none of {', '.join(a.name for a in agents)}.")
     whole: dict[str, Any] = blank(sum((agent.spec.observations for agent in agents), ())) | given
-    if not spec.masks:
-        return whole
     masks = {name: own_mask(value) for name, value in given.items()}
     masks |= {str(key): mask for key, mask in given.get(MASK, {}).items()}
     masks = {name: mask for name, mask in masks.items() if mask is not None}
+    if not spec.masks:
+        if not all(map(np.all, masks.values())):
+            raise SettingError("This team was trained without masks, so it cannot obey one.")
+        return whole
     if not masks:
         raise SettingError(f"The observation lacks masks. Add '{MASK}': {{agent: its mask}}.")
     return whole | {MASK: {field.path[1]: np.ones(field.shape) for field in spec.masks} | masks}

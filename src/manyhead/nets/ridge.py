@@ -13,10 +13,16 @@ class Ridge(nn.Module):
 
     def __init__(self, models: int, size: int, penalty: float) -> None:
         super().__init__()
+        self.penalty = penalty
         identity = torch.eye(size, size + 1, dtype=torch.float64).repeat(models, 1, 1)
         self.factor = nn.Buffer(identity * penalty**0.5)
         self.weights = nn.Buffer(torch.zeros(models, size, dtype=torch.float64))  # A⁻¹ b
         self.root = nn.Buffer(identity[..., :-1] / penalty**0.5)  # R⁻¹, so root rootᵀ = A⁻¹
+
+    def count_faint(self) -> int:
+        """The features that are not always 0, but whose Σ x² is under λ in every model."""
+        shares = (self.factor[..., :-1].square().sum(1) / self.penalty - 1).amax(0)
+        return int(((shares > 1e-12) & (shares < 1 - 1e-9)).sum())
 
     def update(self, features: Tensor, reward: Tensor, belongs: Tensor) -> None:
         """Rows [n, size] and [n]; `belongs` [models, n] says which model each is for."""

@@ -1,9 +1,9 @@
 """Actors that are linear models of reward, and the explorations that use their uncertainty."""
 
-from typing import Any
+from typing import Any, Literal
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from manyhead.batch import Tensors
@@ -68,20 +68,31 @@ class SharedLinearActor(LinearActor):
 
 
 class Optimism(Exploration):
-    """The arm with the highest xᵀθ + `scale` × √(xᵀ A⁻¹ x)."""
+    """The arm with the highest xᵀθ + `scale` × √(xᵀ A⁻¹ x).
 
-    def __init__(self, spec: Spec, actor: Actor, *, scale: NonNegative) -> None:
+    The papers take rewards of size 1 at most, so `auto` is the size of the largest reward so far.
+    """
+
+    def __init__(self, spec: Spec, actor: Actor, *, scale: NonNegative | Literal["auto"]) -> None:
         super().__init__(spec, actor)
         if not isinstance(actor, LinearActor):
             raise SettingError("This exploration needs actor=linear or actor=shared_linear.")
         self.scale, self.models = scale, len(actor.model.weights)
         self.doubt: Any = actor.doubt
+        if scale == "auto":
+            self.largest = nn.Buffer(torch.zeros(()))
+
+    def note(self, reward: Tensor) -> None:
+        if self.scale == "auto":
+            self.largest.copy_(self.largest.maximum(reward.abs().max()))
 
     def bonus(self, doubt: Tensor) -> Tensor:
         return doubt.norm(dim=-1)
 
     def explore(self, preference: Preference, state: Tensors) -> Tensor:
-        scores = preference.scores + self.scale * self.bonus(self.doubt(preference.features))
+        # While every reward has been 0, any positive scale gives the same choice.
+        scale = self.largest.where(self.largest > 0, 1.0) if self.scale == "auto" else self.scale
+        scores = preference.scores + scale * self.bonus(self.doubt(preference.features))
         return self.best(preference._replace(scores=scores))
 
 

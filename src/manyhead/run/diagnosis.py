@@ -25,7 +25,7 @@ LEAST_EXPLAINED = 0.05
 def diagnose(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Path) -> list[str]:
     """A few sentences for each sign of trouble. A healthy run has none."""
     features = [each for feature in algorithm.extensions.values() for each in feature.diagnose()]
-    return _in_metrics(rows, algorithm, config, best) + features
+    return [*_in_metrics(rows, algorithm, config, best), *algorithm.diagnose(), *features]
 
 
 def _in_metrics(rows: Sequence[Row], algorithm: Algorithm, config: Config, best: Path) -> list[str]:

@@ -1,5 +1,7 @@
 """Linear contextual bandits. Their exploration makes them LinUCB or linear Thompson sampling."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import nn
 
@@ -7,7 +9,7 @@ from manyhead.algos.algorithm import Algorithm, algorithm
 from manyhead.algos.task import Workload
 from manyhead.batch import Batch, Tensors
 from manyhead.errors import SettingError
-from manyhead.pieces.linear import LinearActor
+from manyhead.pieces.linear import LinearActor, Optimism
 
 
 @algorithm
@@ -22,6 +24,14 @@ class LinearBandit(Algorithm):
     def workload(self) -> Workload:
         return Workload(0, 0, acts=False)
 
+    def diagnose(self) -> Iterator[str]:
+        assert isinstance(actor := self.policy.actor, LinearActor)
+        if faint := actor.model.count_faint():
+            yield (
+                f"{faint} of the features are so small that actor.ridge holds their weights near "
+                "0. Scale them to a size of about 1, or lower actor.ridge."
+            )
+
     @torch.no_grad()
     def learn(self, batch: Batch) -> Tensors:
         actor, rows = self.policy.actor, batch.rows()
@@ -30,6 +40,8 @@ class LinearBandit(Algorithm):
         features = actor.features(actor.reader(self.policy.view(rows.obs, {}))[0])
         belongs = (arm % models == torch.arange(models, device=self.device)[:, None]) & rows.valid
         actor.model.update(features[torch.arange(len(arm)), arm], rows.reward, belongs)
+        if isinstance(self.policy.exploration, Optimism):
+            self.policy.exploration.note(rows.reward * rows.valid)
         regrets = [episode.info["regret"] for episode in self.episodes if "regret" in episode.info]
         self.regret.add_(sum(regrets))
         return {"total_regret": self.regret.clone()} if regrets else {}

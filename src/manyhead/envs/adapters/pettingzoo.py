@@ -110,6 +110,11 @@ class TeamEnv(gym.Env):
             obs[name], mask = observations[agent], _mask(agent, observations, infos)
             if name in masks and mask is not None and (is_acting or np.any(mask)):
                 masks[name] = np.ravel(mask)
+            elif is_acting and not masks and mask is not None and not np.all(mask):
+                raise EnvError(
+                    f"'{name}' has an {MASK} now, but reset() gave none, so it would be ignored. "
+                    "Give the masks in reset() too."
+                )
         obs[TEAM] = {"status": np.array(statuses), "rewards": rewards.astype(np.float32)}
         if self.has_state:
             obs[TEAM]["state"] = self._state()
