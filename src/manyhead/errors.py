@@ -45,3 +45,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {', '.join(options)}."
+
+
+def metric_hint(missing: str, present: Iterable[str]) -> str:
+    rule = " The last info of every episode must have the key, also when its value is false."
+    return did_you_mean(missing, present) + rule * missing.startswith("info/")

@@ -1,9 +1,9 @@
 """Naming a number of an evaluation, for `eval.metric`, `search.objective` and `compare`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from manyhead.errors import SettingError, did_you_mean
+from manyhead.errors import SettingError, metric_hint
 
 ALWAYS_THERE = ("score", "return_mean", "return_std", "length_mean")
 FROM_INFO = ("info/", "info_sum/")
@@ -11,11 +11,6 @@ FROM_INFO = ("info/", "info_sum/")
 
 class MissingMetric(SettingError):
     """An evaluation lacks the metric. The run is between iterations, so it can still be saved."""
-
-
-def hint_for(missing: str, present: Collection[str]) -> str:
-    rule = " The last info of every episode must have the key, also when its value is false."
-    return did_you_mean(missing, present) + rule * missing.startswith("info/")
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class Metric:
         """Its value in `row`, negated if lower is better."""
         if self.column not in row:
             present = [name.removeprefix("eval/") for name in row if name.startswith("eval/")]
-            hint = hint_for(self.name, present)
+            hint = metric_hint(self.name, present)
             raise MissingMetric(
                 f"{self.key}={self.text}: the evaluation has no such metric. {hint}"
             )

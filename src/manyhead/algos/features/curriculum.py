@@ -6,9 +6,8 @@ from typing import Any
 from manyhead.algos.extensions import Extension
 from manyhead.algos.lightning.metrics import EpisodeMeans
 from manyhead.batch import Batch
-from manyhead.config.metric import hint_for
 from manyhead.envs.curriculum import Schedule
-from manyhead.errors import SettingError
+from manyhead.errors import SettingError, metric_hint
 
 
 class Curriculum(Extension):
@@ -54,7 +53,7 @@ class Curriculum(Extension):
         row = {key[1:]: mean for key, mean in self.means[name].row("").items()}
         self.means[name] = EpisodeMeans()
         if (metric := schedule.metric.removeprefix("-")) not in row:
-            hint = hint_for(metric, row)
+            hint = metric_hint(metric, row)
             raise SettingError(f"env.curriculum.{name}: episodes have no metric '{metric}'. {hint}")
         sign = -1 if schedule.metric.startswith("-") else 1
         return sign * row[metric] >= sign * schedule.threshold
