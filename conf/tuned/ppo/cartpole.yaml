@@ -1,3 +1,3 @@
 # @package _global_
 steps: 100_000
-critic: {activation: relu}  # with tanh, some seeds fall back from 500 and drift off the track
+net: {normalize: false}  # with it, some seeds settle on drifting off the track
