@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+import subprocess
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -56,6 +58,16 @@ def headline(peers: str) -> str:
     return f"| Workload | Our speed |\n|---|---|\n{rows}"
 
 
+def rewrite(name: str) -> None:
+    table = ""
+    for line in TABLES[name]():
+        print(line, flush=True)
+        table += f"{line}\n"
+    write(name, table)
+    if name == "peers":
+        write("headline", headline(table))
+
+
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"of: {', '.join(TABLES)}; by default all")
@@ -64,14 +76,12 @@ def main() -> None:
     if arguments.gpu:
         print(*against_peers(["trainer=gpu"]), sep="\n")
         return
+    if len(arguments.tables) == 1:
+        rewrite(*arguments.tables)
+        return
+    # Each table has a fresh process, so that it does not measure what an earlier one left behind.
     for name in arguments.tables or TABLES:
-        table = ""
-        for line in TABLES[name]():
-            print(line, flush=True)
-            table += f"{line}\n"
-        write(name, table)
-        if name == "peers":
-            write("headline", headline(table))
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
 
 
 if __name__ == "__main__":

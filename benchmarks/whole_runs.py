@@ -5,32 +5,25 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from benchmarks.race import ROOT
 
+# Linux starts a process's peak at its parent's. So a small process starts the run and reports it.
+LAUNCHER = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
-class Cost(NamedTuple):
-    seconds: float
-    gigabytes: float  # the peak resident size
 
-
-def measure(*command: Any) -> Cost:
+def peak_gigabytes(*arguments: str) -> float:
+    """The peak resident size of Python with these arguments, with empty caches."""
     with tempfile.TemporaryDirectory() as cache:
         cold = os.environ | {"TORCHINDUCTOR_CACHE_DIR": cache, "MPLCONFIGDIR": cache}
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=cold, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed.")
-        return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)
-
-
-def train(overrides: str, folder: str) -> Cost:
-    return measure(sys.executable, ROOT / "train.py", *overrides.split(), f"hydra.run.dir={folder}")
+        command = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
+        return int(subprocess.check_output(command, env=cold)) * 1024 / 1e9
 
 
 RUNS = {
@@ -46,6 +39,8 @@ def memory_and_length() -> Iterator[str]:
     yield from ("| Run on Pendulum | Training seconds | Peak GB |", "|---|--:|--:|")
     for name, overrides in RUNS.items():
         with tempfile.TemporaryDirectory() as folder:
-            peak = train(overrides, folder).gigabytes
+            peak = peak_gigabytes(
+                str(ROOT / "train.py"), *overrides.split(), f"hydra.run.dir={folder}"
+            )
             seconds = json.loads((Path(folder) / "result.json").read_text())["seconds"]
         yield f"| {name} | {seconds:.1f} | {peak:.2f} |"
