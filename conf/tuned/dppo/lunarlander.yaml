@@ -1,2 +1,3 @@
 # @package _global_
-defaults: [/tuned/ppo/lunarlander, _self_]
+steps: 600_000
+eval: {episodes: 10}
