@@ -127,8 +127,10 @@ ALGORITHMS = [
         475,
         control="algo.clip_ratio=1e6",
     ),
+    # Three-step returns count an exploring actor's falls, and can value the ledge below the exit.
     Proof(
-        f"algo=apex {LEDGE} env.kwargs.length=6 {LAGGING}=8 algo.warmup_actions=policy steps=40000",
+        f"algo=apex {LEDGE} env.kwargs.length=6 {LAGGING}=8 algo.warmup_actions=policy steps=40000"
+        " algo.n_step=1",
         0.9,
         control="exploration.base=0.016 exploration.power=0",  # all take the ladder's middle ε
     ),
