@@ -65,6 +65,11 @@ BEYOND_CLONING = GapClosed("algo=bc env=cartpole tuned=mostly_bad_cartpole", 500
 BLIND_STUDENT = "teacher=proofs/teacher.ckpt env.privileged=[hidden] steps=40000"
 LAGGING = "collector=inline collector.order=fixed collector.workers"  # the lag, in iterations
 LEDGE = "env=gym env.id=proofs.tasks:Ledge"
+APEX_VAULTS = (
+    f"algo=apex env=gym env.id=proofs.tasks:Vaults {LAGGING}=8 algo.warmup_actions=policy"
+    " steps=80000"
+)
+ONE_EPSILON = "exploration.base=0.016 exploration.power=0"  # all take the ladder's middle ε
 MAIN_JOB = [
     Proof(f"algo={algo} env=pendulum", -200, Return(episodes=200), rule=NearlyEverySeed())
     for algo in ("dppo", "ppo")
@@ -122,17 +127,27 @@ ALGORITHMS = [
         0.9,
         control="algo._target_=proofs.ablations.WithoutVTrace",
     ),
-    Proof(
-        f"algo=appo env=cartpole {LAGGING}=8 algo.epochs=16 steps=100000",
-        475,
-        control="algo.clip_ratio=1e6",
+    *(
+        Proof(
+            f"algo=appo env={env} {LAGGING}=8 algo.epochs=16 steps=100000",
+            bar,
+            control="algo.clip_ratio=1e6",
+        )
+        for env, bar in (("cartpole", 475), ("gym env.id=InvertedPendulum-v5", 950))
     ),
     # Three-step returns count an exploring actor's falls, and can value the ledge below the exit.
     Proof(
         f"algo=apex {LEDGE} env.kwargs.length=6 {LAGGING}=8 algo.warmup_actions=policy steps=40000"
         " algo.n_step=1",
         0.9,
-        control="exploration.base=0.016 exploration.power=0",  # all take the ladder's middle ε
+        control=ONE_EPSILON,
+    ),
+    Proof(APEX_VAULTS, 0.9, Return(episodes=1000), rule=MedianSeed()),
+    Proof(
+        APEX_VAULTS,
+        0.1,
+        Lead(f"{APEX_VAULTS} {ONE_EPSILON}", Return(episodes=1000)),
+        rule=MedianSeed(),
     ),
     *(Proof(f"algo={algo} env=cartpole collector=ray", 475) for algo in ("es", "ars")),
     Proof("algo=apex_ddpg env=pendulum", -250),

@@ -31,3 +31,31 @@ class Ledge(gym.Env):
         is_across = self.place == self.length
         self.place += not is_across
         return np.int64(self.place), float(is_across), is_across, False, {}
+
+
+class Vaults(gym.Env):
+    """Each episode is at one of 16 vaults, which has two doors, one behind the other.
+
+    At either door, action 0 leaves with 0.3. One of the other three actions opens the door, and
+    the rest end the episode with nothing. Behind both doors lies 1. A greedy policy soon learns
+    to leave, so the prize takes two exploring actions in a row. With many vaults, luck evens out.
+    """
+
+    COUNT, DOORS, ACTIONS = 16, 2, 4
+
+    def __init__(self) -> None:
+        self.keys = np.random.default_rng(0).integers(1, self.ACTIONS, self.COUNT * self.DOORS)
+        self.observation_space = gym.spaces.Discrete(len(self.keys))
+        self.action_space = gym.spaces.Discrete(self.ACTIONS)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.door = self.DOORS * self.np_random.integers(self.COUNT)
+        return self.door, {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if action != self.keys[self.door]:
+            return self.door, 0.0 if action else EXIT_REWARD, True, False, {}
+        is_inside = bool((self.door + 1) % self.DOORS == 0)
+        self.door += not is_inside
+        return self.door, float(is_inside), is_inside, False, {}
