@@ -1,5 +1,7 @@
 """Compiled updates, and placement on other devices."""
 
+from contextlib import closing
+
 import pytest
 import torch
 from support import (
@@ -61,12 +63,17 @@ def test_compiled_and_eager_updates_agree(overrides):
     ids=lambda overrides: overrides.partition("=")[2][:60],
 )
 def test_every_algorithm_learns_the_same_when_compiled(overrides, caplog):
-    overrides += " precision=float32"
-    eager, compiled = (iterate(build(overrides, f"compile={flag}"), 4) for flag in (False, True))
+    def trained(flag):
+        # DDPPO's ranks must have left before those of another run can join.
+        with closing(build(overrides, f"precision=float32 compile={flag}")) as algorithm:
+            return iterate(algorithm, 4).state_dict()
+
+    ours, theirs = trained(False), trained(True)
     assert "runs uncompiled" not in caplog.text
-    theirs = compiled.state_dict()
-    for name, value in eager.state_dict().items():
-        if torch.is_tensor(value):
+    # A bias that all logits of a softmax share has no effect, so Adam follows rounding errors.
+    arbitrary = "heads.0.output.bias" if "algo=slate_q" in overrides else ()
+    for name, value in ours.items():
+        if torch.is_tensor(value) and not name.endswith(arbitrary):
             torch.testing.assert_close(theirs[name], value, atol=2e-4, rtol=2e-3, msg=name)
 
 
