@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,16 @@ from manyhead.config.compose import compose
 from manyhead.datasets.minari_io import open_dataset
 from proofs.datasets import EPISODES, policies_of
 
+LIBRARY = Path(manyhead.__file__).parent
 LENGTH = 8  # hexadecimal digits
 FIRST_SEED, SEED_RANGE = 1000, 2**30  # tuning uses the seeds below FIRST_SEED
+# Only runs with measure=episode_cvar execute these files and functions, so a change to them leaves
+# the rows of other runs current.
+EPISODE_CVAR_CODE = (
+    "algos/features/return_capping.py",
+    "algos/features/threshold.py",
+    "config/yielding.py:_for_worst_episodes",
+)
 
 
 def digest(value: Any) -> str:
@@ -45,9 +54,10 @@ def config_digest(overrides: str) -> str:
     return digest([config, list(map(_contents, files))])
 
 
-def without_prose(source: str) -> str:
-    """The code in one standard layout, without comments or docstrings."""
+def without_prose(source: str, left_out: Collection[str] = ()) -> str:
+    """The code in one standard layout, without comments, docstrings or the named functions."""
     tree = ast.parse(source)
+    tree.body = [node for node in tree.body if getattr(node, "name", None) not in left_out]
     for node in ast.walk(tree):
         can_have = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
         if can_have and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
@@ -56,13 +66,21 @@ def without_prose(source: str) -> str:
 
 
 @cache
-def code_digest(package: Path = Path(manyhead.__file__).parent) -> str:
-    return digest(
-        {
-            path.relative_to(package).as_posix(): without_prose(path.read_text(encoding="utf-8"))
-            for path in package.rglob("*.py")
-        }
-    )
+def code_digest(package: Path = LIBRARY, left_out: tuple[str, ...] = ()) -> str:
+    """`left_out` has files as `PATH`, and functions as `PATH:NAME`."""
+    code = {}
+    for path in package.rglob("*.py"):
+        if (name := path.relative_to(package).as_posix()) not in left_out:
+            functions = [each.removeprefix(f"{name}:") for each in left_out]
+            code[name] = without_prose(path.read_text(encoding="utf-8"), functions)
+    return digest(code)
+
+
+@cache
+def library_digest(*runs: str) -> str:
+    """Of the library's code that the runs with these overrides can execute."""
+    measures = [flattened(compose(overrides.split())).get("measure.name") for overrides in runs]
+    return code_digest(left_out=() if "episode_cvar" in measures else EPISODE_CVAR_CODE)
 
 
 def derived_seeds(overrides: str, count: int) -> list[int]:

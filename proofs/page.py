@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from proofs.digests import code_digest
+from proofs.digests import library_digest
 from proofs.proof import Proof
 from proofs.published import PUBLISHED
 from proofs.rules import Outcome, number
@@ -38,12 +38,12 @@ def row_of(proof: Proof, outcomes: Sequence[Outcome], controls: Sequence[Outcome
         PUBLISHED.get(proof.overrides, ""),
         f"{median('steps'):,.0f}",
         f"{median('seconds'):.0f}",
-        f"config {proof.digest()}, {_version(median('seconds'))}",
+        f"config {proof.digest()}, {_version(proof, median('seconds'))}",
     ]
     return f"| {' | '.join(cells)} |\n"
 
 
-def _version(seconds: float) -> str:
+def _version(proof: Proof, seconds: float) -> str:
     """The code's digest; for a slow row, the commit, if the library has no uncommitted change."""
     if seconds > SLOW_SECONDS:
         changed, commit = (
@@ -52,7 +52,7 @@ def _version(seconds: float) -> str:
         )
         if commit and not changed:
             return f"commit {commit}"
-    return f"code {code_digest()}"
+    return f"code {library_digest(*proof.runs)}"
 
 
 def read_rows(page: Path = PAGE) -> dict[str, str]:
@@ -84,5 +84,5 @@ def complaints(proofs: Sequence[Proof], page: Path = PAGE) -> Iterator[str]:
             yield f"Stale, with no digests: {proof.name}"
         elif f"config {proof.digest()}," not in measured:
             yield f"Stale, the config has changed: {proof.name}"
-        elif not (may_be_old or measured.endswith(f"code {code_digest()}")):
+        elif not (may_be_old or measured.endswith(f"code {library_digest(*proof.runs)}")):
             yield f"Stale, the code has changed: {proof.name}"

@@ -38,11 +38,16 @@ class Proof:
     def seeds(self) -> list[int]:
         return self.rule.seeds(self.overrides)
 
-    def digest(self) -> str:
-        """Of the claim, and of the config of every run that it rests on."""
+    @property
+    def runs(self) -> list[str]:
+        """The overrides of every run that it rests on."""
         runs = [self.overrides, self.control_overrides, getattr(self.judge, "control", None)]
+        return [overrides for overrides in runs if overrides]
+
+    def digest(self) -> str:
+        """Of the claim, and of the config of each of its runs."""
         claim = [self.name, self.bar, self.under, repr(self.rule), self.control_bar]
-        return digest([claim, [config_digest(overrides) for overrides in runs if overrides]])
+        return digest([claim, [config_digest(overrides) for overrides in self.runs]])
 
     def clears(self, score: float, bar: float | None = None) -> bool:
         bar = self.bar if bar is None else bar

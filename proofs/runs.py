@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from manyhead.cli.main import main as manyhead
 from proofs.datasets import EPISODES, record
-from proofs.digests import code_digest, config_digest, dataset_of
+from proofs.digests import config_digest, dataset_of, library_digest
 
 ROOT = Path(__file__).parents[1]
 RUNS = ROOT / "outputs" / "proofs"
@@ -18,8 +18,8 @@ RUNS = ROOT / "outputs" / "proofs"
 
 def trained(overrides: str, seed: int) -> Path:
     """The run's folder. Its path has both digests, so a run of other code is never reused."""
-    folder = RUNS / re.sub(r"\W+", "-", overrides) / f"{config_digest(overrides)}-{code_digest()}"
-    folder /= str(seed)
+    digests = f"{config_digest(overrides)}-{library_digest(overrides)}"
+    folder = RUNS / re.sub(r"\W+", "-", overrides) / digests / str(seed)
     result, fresh = folder / "result.json", [*overrides.split(), f"seed={seed}"]
     with FileLock(folder.with_suffix(".lock")):  # several proofs may share a control
         if not (result.exists() and json.loads(result.read_text())["status"] == "finished"):

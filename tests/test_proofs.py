@@ -1,14 +1,22 @@
 """The machinery behind docs/results.md."""
 
 import re
+import sys
 from dataclasses import replace
 
 import pytest
-from support import run
+from support import build, iterate, run
 
 from proofs import headlines, page
 from proofs.catalog import PROOFS
-from proofs.digests import code_digest, config_digest, derived_seeds
+from proofs.digests import (
+    EPISODE_CVAR_CODE,
+    LIBRARY,
+    code_digest,
+    config_digest,
+    derived_seeds,
+    library_digest,
+)
 from proofs.judge import Cost
 from proofs.proof import Proof
 from proofs.rules import MedianSeed, NearlyEverySeed
@@ -43,6 +51,32 @@ def test_the_digest_of_code_ignores_comments_docstrings_and_layout(tmp_path):
     plain = digest("def f():\n    return 1\n")
     assert digest('"""A."""\ndef f():\n    """B."""\n    return (1)  # c\n') == plain
     assert digest("def f():\n    return 2\n") != plain
+
+
+def test_the_digest_of_code_can_leave_out_a_file_and_a_function(tmp_path):
+    def digest(f=1, g=1, b=1):
+        (tmp_path / "a.py").write_text(f"def f():\n    return {f}\ndef g():\n    return {g}\n")
+        (tmp_path / "b.py").write_text(f"b = {b}")
+        return code_digest.__wrapped__(tmp_path, ("a.py:f", "b.py", "c.py:g"))
+
+    assert digest() == digest(f=2) == digest(b=2) != digest(g=2)
+    assert library_digest("algo=ppo", "algo=ppo measure=episode_cvar") == code_digest()
+    assert library_digest("algo=ppo") != code_digest()
+
+
+@pytest.mark.parametrize("algo", ["dppo", "iqn env=betting", "tqc"])
+@pytest.mark.parametrize("measure", ["cvar", "episode_cvar"])
+def test_other_runs_execute_none_of_the_code_that_their_digest_leaves_out(algo, measure):
+    called = set()
+    build(f"algo={algo} measure={measure}")  # so that every import is done
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code))
+    try:
+        iterate(build(f"algo={algo} measure={measure}"), 3)
+    finally:
+        sys.setprofile(None)
+    names = {name for c in called for name in (c.co_filename, f"{c.co_filename}:{c.co_name}")}
+    left_out = {str(LIBRARY / name) for name in EPISODE_CVAR_CODE}
+    assert bool(names & left_out) == (measure == "episode_cvar")
 
 
 def test_a_control_replaces_the_mechanism_and_must_miss_the_bar():
@@ -83,7 +117,7 @@ def test_the_check_lists_missing_and_stale_rows(tmp_path, monkeypatch):
     assert path.read_text() == f"Before.\n\n<!-- all -->\n{page.HEADER}{row}\nAfter.\n"
     assert not complaint()
     assert "config has changed" in complaint(replace(PROOF, bar=400))
-    monkeypatch.setattr(page, "code_digest", lambda: "other")
+    monkeypatch.setattr(page, "library_digest", lambda *_: "other")
     assert "code has changed" in complaint()
     for seconds, is_stale in ((899, True), (901, False)):
         old = re.sub(r"1 \| (config \w+), code \w+", rf"{seconds} | \1, commit abc", row)
