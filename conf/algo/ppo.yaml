@@ -1,6 +1,9 @@
 # @package _global_
 # Proximal policy optimisation.
-defaults: [a2c, _self_]
+defaults:
+  - a2c
+  - _self_
+  - optional /budget/ppo: ${measure}
 env: {count: 16}
 actor: {hidden: [128, 128], activation: relu}
 # The critic keeps tanh. Where rewards are negative, a ReLU critic expects the worst of every state

@@ -1,6 +1,11 @@
 # @package _global_
 # What every replay-based algorithm starts from.
-defaults: [_self_, {override /critic: scalar}, {override /measure: mean}, {override /buffer: uniform}]
+defaults:
+  - _self_
+  - optional /budget/replay: ${measure}
+  - override /critic: scalar
+  - override /measure: mean
+  - override /buffer: uniform
 steps: 100_000
 precision: auto
 critic: {hidden: [256, 256], activation: relu}

@@ -4,28 +4,73 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from support import assert_resumes, build, iterate, rows_of, run, toy
+from support import assert_resumes, assert_same, build, config_of, iterate, rows_of, run, toy
 
 from manyhead import EnvError, SettingError, load_policy, resume
+from manyhead.algos.features import threshold
 from manyhead.algos.features.limits import PID
+from manyhead.algos.features.threshold import Latest
 from manyhead.algos.on_policy.auto_epochs import AutoEpochs
 from manyhead.cli.main import main
 from manyhead.pieces.measures import PROGRESS
-from manyhead.pieces.progress import AIM, SO_FAR
+from manyhead.pieces.progress import AIM, BANDS, SO_FAR
 from manyhead.storage.checkpoint import read_checkpoint
 
 WHOLE = "measure=episode_cvar measure.level=0.2"
 LIMITED = f"{toy('Toll')} constraint=lagrangian constraint.key=cost"
 
 
+def shortfall(needed, capping):
+    return capping.rounding * torch.nn.functional.softplus(needed / capping.rounding)
+
+
 def test_an_episodes_rewards_add_up_to_its_capped_return():
     ppo = iterate(build("algo=ppo env=betting env.count=50 algo.steps_per_env=6", WHOLE), 3)
     batch, returns = ppo.batch, torch.tensor([episode.total_reward for episode in ppo.episodes])
-    aims = batch.extras[AIM][0, :, 0]
-    capped = torch.min(returns, aims) - aims.clamp(max=0) + 0.02 * 0.2 * returns
+    aims, capping = batch.extras[AIM][0, :, 0], ppo.extensions["episode_cvar"]
+    capped = shortfall(aims, capping) - shortfall(aims - returns, capping) + 0.02 * 0.2 * returns
     assert torch.allclose(batch.reward.sum(0), capped, atol=1e-3) and len(aims.unique()) == 5
     assert torch.allclose(batch.next_obs[PROGRESS][:-1], batch.obs[PROGRESS][1:], atol=1e-4)
     assert ppo.gamma == 1
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_a_replayed_episode_is_capped_at_todays_threshold_and_keeps_its_bonus(scale):
+    plan = f"algo=dqn env=betting buffer=uniform algo.n_step=6 algo.reward_scale={scale}"
+    dqn = iterate(build(plan, WHOLE), 3)
+    capping = dqn.extensions["episode_cvar"]
+    obs, later, data = next(dqn.replay.windows(1, 400, dqn.device))[1]
+    whole = obs[PROGRESS][:, 1] == 0  # these six steps are one episode
+    returns = data["reward"][whole] / scale
+    assert torch.allclose(later[PROGRESS][whole, 0], -returns, atol=1e-3)
+    capping.cap[:2] = torch.tensor([30.0, 8.0])
+    obs, later, data = capping.replayed(obs, later, data | {"reward": data["reward"] + 7})
+    aims = obs[PROGRESS][whole, 0]
+    assert (aims.mean(), aims.std()) == pytest.approx((30, 4), abs=2)
+    assert torch.allclose(later[PROGRESS][whole, 0], aims - returns, atol=1e-3)
+    paid = 0.2 * aims - shortfall(aims - returns, capping) + 0.02 * 0.2 * returns
+    assert torch.allclose(data["reward"][whole], scale * paid + 7, atol=1e-3)
+
+
+def test_a_replayed_step_before_the_last_pays_a_fraction_of_its_reward():
+    dqn = iterate(build("algo=dqn env=betting algo.reward_scale=1", WHOLE), 3)
+    obs, later, data = next(dqn.replay.windows(1, 100, dqn.device))[1]
+    reward = dqn.extensions["episode_cvar"].replayed(obs, later, data)[2]["reward"]
+    early = obs[PROGRESS][:, 1] < 5
+    assert data["reward"][early].any()
+    assert torch.allclose(reward[early], 1.02 * 0.2 * data["reward"][early], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "plan", ["algo=r2d2", "algo=dqn algo.gamma=0.9", "algo=rainbow critic.low=0", "algo=dqn"]
+)
+def test_steps_that_were_capped_when_they_were_stored_are_replayed_as_they_are(plan):
+    algorithm = build(plan, "env=betting", WHOLE)
+    capping = algorithm.extensions["episode_cvar"]
+    if plan == "algo=dqn":  # as from a checkpoint that does not say how its steps are stored
+        capping.set_extra_state({"latest": torch.empty(0, 2), "unused": 0})
+    window = next(iterate(algorithm, 3).replay.windows(1, 8, algorithm.device))[1]
+    assert_same(capping.replayed(*window), window)
 
 
 def followed(returns):
@@ -39,7 +84,7 @@ def followed(returns):
 
 @pytest.mark.parametrize(("count", "moved"), [(100, 2), (1000, 5), (10_000, 7)])
 def test_the_threshold_moves_further_on_more_episodes(count, moved):
-    assert followed(torch.full((count,), 10.0)).threshold.item() == pytest.approx(moved)
+    assert followed(torch.full((count,), 10.0)).threshold.item() == pytest.approx(moved, abs=0.01)
 
 
 def test_lucky_episodes_do_not_spread_the_aims_beyond_the_depth_of_the_tail():
@@ -56,6 +101,21 @@ def test_a_typed_discount_is_kept_on_resuming(tmp_path):
     run(tmp_path, "algo=ppo env=betting algo.gamma=0.9", WHOLE)
     resume(tmp_path, ["steps=240"], quiet=True)
     assert read_checkpoint(tmp_path)["config"]["algo"]["gamma"] == 0.9
+
+
+def test_a_replay_of_uncapped_steps_refuses_a_discount_on_resuming(tmp_path):
+    run(tmp_path, "algo=rainbow env=betting", WHOLE)
+    with pytest.raises(SettingError, match="cannot resume with another discount"):
+        resume(tmp_path, ["steps=240", "algo.gamma=0.9"], quiet=True)
+    assert resume(tmp_path, ["steps=240"], quiet=True)["env_steps"] == 240
+
+
+def test_one_long_episode_does_not_empty_the_window():
+    ppo = build("algo=ppo env=betting", WHOLE)
+    capping = ppo.extensions["episode_cvar"]
+    for count, window in ((250, 250), (1, 15)):
+        capping._follow(ppo.policy.progress, torch.ones(count), torch.zeros(count), window)
+    assert len(capping.latest) == 246
 
 
 def test_predict_needs_the_reward_and_onnx_agrees_over_an_episode(tmp_path):
@@ -195,14 +255,64 @@ def test_a_time_limit_ends_the_return_also_where_its_last_observation_is_lost():
     assert iterate(sac, 1).replay.ring.terminated.sum() == 2
 
 
-def test_the_threshold_leaves_the_middle_bands_only_for_a_clear_lead():
-    def best(algo, lead):
-        capping = build(f"algo={algo} env=betting", WHOLE).extensions["episode_cvar"]
-        returns, bands = np.tile(np.linspace(0, 10, 100), 5), np.repeat(np.arange(5), 100)
-        capping.latest = np.stack([returns + lead * (bands == 4), bands], -1)
-        return capping._best_returns().min()
+def latest(count, lift):
+    """Each band has `count` returns from 0 to 10, which its entry of `lift` raises."""
+    returns = np.concatenate([np.linspace(0, 10, count) + each for each in lift])
+    return Latest(np.stack([returns, np.repeat(np.arange(5), count)], -1), 0.2, 0)
 
-    assert [best("ppo", 0.1), best("ppo", 2), best("dqn", 0.1)] == [0, 2, 0.1]
+
+def test_the_threshold_leaves_the_middle_bands_only_for_a_clear_lead():
+    assert [latest(100, [0, 0, 0, 0, lead]).leading_returns().min() for lead in (0.1, 2)] == [0, 2]
+
+
+@pytest.mark.parametrize(("slope", "target"), [(-0.5, 2.6), (0, 3), (0.5, 3.4), (2, 4)])
+def test_with_replay_the_threshold_climbs_the_cvar_and_not_to_the_quantile(slope, target):
+    episodes = latest(10_000, 2 * slope * np.array(BANDS))
+    assert episodes.uphill(3, 2) == pytest.approx(target, abs=0.02)
+
+
+def test_scarce_episodes_get_a_rounder_cap_and_a_higher_quantile(monkeypatch):
+    few, many = latest(50, [0] * 5), latest(5000, [0] * 5)
+    assert few.rounding == pytest.approx(100 * many.rounding, rel=0.1) and few.rounding > 0.2
+    assert (
+        few.uphill(0, 2) == pytest.approx(few.quantile(few.middle)) == pytest.approx(2.6, abs=0.1)
+    )
+    assert many.quantile(many.middle) == pytest.approx(2, abs=0.02)
+    # With a round cap, the best threshold for a sure return lies below it, at log(α / (1 - α)).
+    monkeypatch.setattr(threshold, "OPTIMISM", 0)
+    assert few.quantile(np.zeros(9)) == pytest.approx(few.rounding * np.log(0.25), abs=1e-4)
+
+
+def test_the_window_of_a_short_run_is_short():
+    window = build("algo=ppo env=betting", WHOLE).extensions["episode_cvar"]._window
+    assert [window(episodes) for episodes in (50, 1000, 4000, 100_000)] == [15, 100, 250, 5000]
+
+
+@pytest.mark.parametrize(
+    ("plan", "expected"),
+    [
+        ("algo=sac", (1_000_000, 20)),
+        ("algo=sac env.count=20", (1_000_000, 1)),
+        ("algo=sac steps=100000", (100_000, 1)),
+        ("algo=sac algo.steps_per_env=2", (1_000_000, 2)),
+        ("algo=xqc", (1_000_000, 20)),
+        ("algo=sac measure=mean", (100_000, 1)),
+    ],
+)
+def test_replay_gets_more_episodes_for_its_updates_unless_told_otherwise(plan, expected):
+    measure = "" if "measure" in plan else WHOLE
+    algorithm = build(plan, measure, toy("Counter"), "buffer.capacity=2000", tiny=False)
+    assert (algorithm.task.steps, algorithm.steps_per_env) == expected
+
+
+def test_the_measures_budget_gives_way_to_that_of_a_task_or_a_preset():
+    plans = "algo=dppo env=betting", "algo=iqn env=risky tuned=none", "algo=sac env=pendulum"
+    budgets = [config_of(plan, WHOLE, tiny=False)[0]["steps"] for plan in plans]
+    assert budgets == [2_000_000, 40_000, 20_000]
+
+
+def test_q_learning_looks_one_step_ahead_unless_it_has_memory():
+    assert [build(f"algo={a} env=betting", WHOLE).n_step for a in ("iqn", "r2d2")] == [1, 5]
 
 
 def test_the_bands_close_in_on_the_threshold_as_the_run_ends():
@@ -269,7 +379,7 @@ def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
     ppo = iterate(build(plan, WHOLE), 1)
     threshold = ppo.policy.progress.threshold
     assert threshold <= -60 and (ppo.batch.obs[PROGRESS][0, :, 0] == threshold).all()
-    assert ppo.batch.reward[0].tolist() == pytest.approx([-0.02 * 0.2] * 20)  # and not the -1 paid
+    assert ppo.batch.reward[0].tolist() == pytest.approx([-0.004] * 20, abs=1e-5)  # -1 was paid
 
 
 @pytest.mark.parametrize(("before", "after"), [("auto", 3), (3, "auto")])

@@ -56,6 +56,15 @@ def _for_worst_episodes(config: Config, spec: Spec) -> Iterator[tuple[str, Any, 
     algo = config["algo"]
     if algo.get("gamma", 1) != 1:
         yield "gamma", 1.0, "measure=episode_cvar is of the undiscounted return"
+    if config.get("buffer"):
+        if algo["n_step"] > 1 and "sequence_length" not in config["net"]:
+            yield "n_step", 1, "a later exploring action would count as a rare loss"
+        # Up to a million steps, the run has as many iterations as Q-learning has in its usual
+        # 100,000 steps. An actor with critics makes fewer updates in each, so it gets more.
+        iterations = 50_000 if "critic_count" in algo else 6250
+        steps = min(config["steps"], 1_000_000) // iterations // config["env"]["count"]
+        if config["steps"] > 100_000 and steps > algo["steps_per_env"]:
+            yield "steps_per_env", steps, "a rare loss needs more episodes, and not more updates"
     # Each rollout moves the policy about as far. If most of them hold no rare loss, they
     # outvote the few that do, and the policy takes too much risk.
     steps = _rollout_length(config, TAIL_ROLLOUT, TAIL_ITERATIONS)

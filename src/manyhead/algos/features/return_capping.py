@@ -1,33 +1,36 @@
 """Maximising the CVaR of the whole episode's return by capping it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from manyhead.algos.extensions import Extension
-from manyhead.batch import Batch
+from manyhead.algos.features.threshold import TAIL_EPISODES, Latest
+from manyhead.batch import Batch, Tensors
 from manyhead.buffers.hindsight import HindsightReplay
 from manyhead.errors import SettingError
 from manyhead.nets.moments import RunningMoments
-from manyhead.ops.statistics import cvar
 from manyhead.pieces.measures import PROGRESS
 from manyhead.pieces.progress import AIM, BANDS, Progress
 
 log = logging.getLogger(__name__)
-TAIL_EPISODES = 10  # of each band, in the window of latest episodes
-WINDOW = 0.05  # of the run
+# The window of latest episodes holds between these fractions of the run's, and at least this many
+# in its tail. A longer one would keep the threshold far behind a policy that improves.
+SHORTEST_WINDOW, LONGEST_WINDOW, FEWEST_IN_TAIL = 0.05, 0.1, 3
+SHRINKING = 4  # the most episodes that it loses for each new one, so a long one cannot empty it
 LEAST_SPREAD = 0.15  # of that of all returns so far: a policy with no risk must still try for more
 MOVES_A_WINDOW = 16
 # The fraction of the way to its target that the threshold goes. It is larger where a move rests on
 # many new episodes in the tail, since the target is then less noisy.
 LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
 SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
-NARROWEST = 0.01  # of their spread
-DOUBT = 1.25  # on-policy: by how many standard errors a band must beat the middle ones
+NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
+REPLAYED_AIMS = 0.5  # in spreads: the standard deviation of the aims that replayed steps are given
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
 
@@ -37,9 +40,12 @@ class ReturnCapping(Extension):
 
     The policy sees what is still needed to reach c, so a stored step stays true when c moves. The
     best c is the α-quantile of the returns. That rule alone sticks at a cautious policy, which
-    never tries for more, so episodes also aim higher and lower. c follows the band whose episodes
-    have the best CVaR.
+    never tries for more, so episodes also aim higher and lower, and c moves towards the aims whose
+    episodes have the best CVaR.
     """
+
+    def hooks(self, offered: Collection[str]) -> set[str]:
+        return {"collected", *({"replayed"} & set(offered))}
 
     def build(self, algorithm: Any) -> None:
         if algorithm.env.reward_clip:
@@ -57,59 +63,96 @@ class ReturnCapping(Extension):
                 algorithm.gamma,
             )
         self.level = algorithm.pieces.measure.level
-        self.least = round(len(BANDS) * TAIL_EPISODES / self.level)
         self.latest = np.empty((0, 2))  # each episode's return and band
         self.unused = 0  # episodes since the threshold last moved
+        self.rounding = 0.0  # of the cap, in units of reward
         self.returns = RunningMoments(())
-        # A policy from replay overshoots its aim, so its own quantile would only ever rise.
-        self.is_on_policy = "advantage" in algorithm.joints
+        self.replays = "replayed" in algorithm.joints
+        self.relabels = self.replays and _can_relabel(algorithm)
+        self.stored_scale = getattr(algorithm, "stored_scale", 1.0)
+        # The threshold, spread and rounding, where a compiled update can read them.
+        self.cap = nn.Buffer(torch.zeros(3), persistent=False)
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         progress: Progress = algorithm.policy.progress
-        now = batch.extras[PROGRESS]
+        now, (aim, band) = batch.extras[PROGRESS], batch.extras[AIM].unbind(-1)
         later = now + torch.stack([-batch.reward, torch.ones_like(batch.reward)], -1)
         ends = batch.done & batch.valid
         was_new = not progress.spread
         if ends.any():
-            aim, band = batch.extras[AIM][ends].unbind(-1)
-            # Where episodes are plentiful, the window holds a fixed part of the run's.
-            expected = WINDOW * algorithm.task.steps / float(later[ends][:, 1].mean())
-            window, narrowing = max(self.least, int(expected)), self._narrowing(algorithm)
-            self._follow(progress, aim - later[ends][:, 0], band, window, narrowing)
+            window = self._window(algorithm.task.steps / float(later[ends][:, 1].mean()))
+            returns = (aim - later[..., 0])[ends]
+            self._follow(progress, returns, band[ends], window, self._narrowing(algorithm))
         if was_new and progress.spread:
             # These steps aimed at 0 for want of a threshold. To learn from that would teach the
             # best mean wherever returns are negative, and a policy seldom leaves that path again.
-            shift = torch.stack([progress.threshold, torch.zeros_like(progress.threshold)])
-            now, later = now + shift, later + shift
+            now, later = (_raised(each, progress.threshold) for each in (now, later))
+            aim = aim + progress.threshold
         progress.normalizer.update(later.flatten(0, 1), batch.valid.flatten())
         self.metrics["threshold"] = progress.threshold.clone()
-        capped = now[..., 0].relu() - later[..., 0].relu()  # min(G after, c) - min(G before, c)
+        self.cap[0], self.cap[1], self.cap[2] = progress.threshold, progress.spread, self.rounding
+        if self.relabels:  # stored as if they had aimed at 0, and capped when they are replayed
+            now, later, reward = _raised(now, -aim), _raised(later, -aim), batch.reward
+        else:
+            capped = self._shortfall(now) - self._shortfall(later)  # the rise of min(G, c)
+            reward = capped + MEAN_WEIGHT * self.level * batch.reward
         return replace(
             batch,
             obs=batch.obs | {PROGRESS: now},
             next_obs=batch.next_obs | {PROGRESS: later},
-            reward=capped + MEAN_WEIGHT * self.level * batch.reward,
+            reward=reward,
             terminated=batch.done,  # the return ends at a time limit too, and the policy sees time
             truncated=torch.zeros_like(batch.truncated),
         )
 
+    def replayed(
+        self, obs: Tensors, later: Tensors, data: Tensors
+    ) -> tuple[Tensors, Tensors, Tensors]:
+        """Give each step a new aim near today's threshold, so that no old episode is wasted.
+
+        An episode's rewards add up to αc - (c - R)₊. Each step pays α times its reward, which is
+        what one more unit of return is worth on average, and the last step pays the rest. So the
+        values stay small, and the critic's errors do not hide the rare losses.
+        """
+        if not self.relabels:
+            return obs, later, data
+        paid = (obs[PROGRESS] - later[PROGRESS])[:, 0]
+        aim = self.cap[0] + REPLAYED_AIMS * self.cap[1] * torch.randn_like(paid)
+        now, then = _raised(obs[PROGRESS], aim), _raised(later[PROGRESS], aim)
+        rest = (self.level * then[:, 0] - self._shortfall(then)) * (data["discount"] == 0)
+        ours = (1 + MEAN_WEIGHT) * self.level * paid + rest
+        reward = data["reward"] + self.stored_scale * (ours - paid)  # which keeps any bonus
+        return obs | {PROGRESS: now}, later | {PROGRESS: then}, data | {"reward": reward}
+
+    def _shortfall(self, progress: Tensor) -> Tensor:
+        """(c - G)₊ with its corner rounded, so that episodes near the tail teach something too."""
+        needed, rounding = progress[..., 0], self.cap[2].clamp(min=1e-12)
+        return needed.relu() + rounding * (-needed.abs() / rounding).exp().log1p()
+
+    def _window(self, episodes: float) -> int:
+        """How many of the latest episodes to judge by, in a run that has about `episodes`."""
+        wanted = len(BANDS) * TAIL_EPISODES / self.level
+        allowed = min(max(wanted, SHORTEST_WINDOW * episodes), LONGEST_WINDOW * episodes)
+        return round(max(allowed, FEWEST_IN_TAIL / self.level))
+
     def _narrowing(self, algorithm: Any) -> float:
-        """On-policy, the bands close in, so that the policy ends fitted to one threshold."""
+        """The bands close in, so that the policy ends fitted to one threshold."""
         left = min(1, max(0, 1 - algorithm.budget_used) / SETTLING)
-        return max(NARROWEST, left**2) if self.is_on_policy else 1.0
+        return max(NARROWEST_WITH_REPLAY if self.replays else NARROWEST, left**2)
 
     def _follow(
         self,
         progress: Progress,
-        returns: torch.Tensor,
-        bands: torch.Tensor,
+        returns: Tensor,
+        bands: Tensor,
         window: int,
         narrowing: float = 1.0,
     ) -> None:
         self.returns.update(returns, torch.ones_like(returns))
         ended = torch.stack([returns, bands], -1).numpy(force=True)
         is_new = not progress.spread  # a policy from `start_from` has a threshold already
-        self.latest = np.concatenate([self.latest, ended])[-max(window, len(ended)) :]
+        kept = max(window, len(ended), len(self.latest) - SHRINKING * len(ended))
+        self.latest = np.concatenate([self.latest, ended])[-kept:]
         self.unused += len(ended)
         if (
             len(self.latest) * self.level < 1
@@ -117,36 +160,17 @@ class ReturnCapping(Extension):
             and self.unused < window / MOVES_A_WINDOW
         ):
             return
-        target = np.quantile(self._best_returns(), self.level)
+        least_spread = LEAST_SPREAD * float(self.returns.variance.sqrt())
+        latest = Latest(self.latest, self.level, least_spread)
         move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
-        progress.threshold.add_((1 if is_new else move) * (float(target) - progress.threshold))
-        progress.spread.fill_(narrowing * self._spread(self.latest[:, 0]))
-        self.unused = 0
-
-    def _best_returns(self) -> np.ndarray:
-        """Those of the band that the threshold is to follow."""
-        groups = [self.latest[self.latest[:, 1] == band, 0] for band in range(len(BANDS))]
-        if min(map(len, groups)) * self.level < 1:  # too few to compare
-            return self.latest[:, 0]
-        # Less the standard error, or the riskiest band would often win by luck.
-        best = max(groups, key=lambda group: cvar(group, self.level) - self._error(group))
-        if not self.is_on_policy:
-            return best
-        middle = np.concatenate(groups[1:-1])
-        lead = cvar(best, self.level) - cvar(middle, self.level)
-        noise = self._error(middle) * np.sqrt(len(middle) / len(best))
-        return middle if lead < DOUBT * noise else best
-
-    def _spread(self, returns: np.ndarray) -> float:
-        """Their standard deviation, but lucky episodes cannot take it far past the tail's depth."""
-        depth = np.quantile(returns, self.level) - cvar(returns, self.level)
-        least = LEAST_SPREAD * float(self.returns.variance.sqrt())
-        return max(float(min(returns.std(), 2 * depth)), least)
-
-    def _error(self, returns: np.ndarray) -> float:
-        """The standard error of the CVaR."""
-        shortfalls = (np.quantile(returns, self.level) - returns).clip(0) / self.level
-        return float(shortfalls.std() / np.sqrt(len(returns)))
+        if self.replays:
+            target = latest.uphill(float(progress.threshold), float(progress.spread))
+            move *= narrowing
+        else:
+            target = latest.quantile(latest.leading_returns())
+        progress.threshold.add_((1 if is_new else move) * (target - progress.threshold))
+        progress.spread.fill_(narrowing * latest.spread)
+        self.rounding, self.unused = latest.rounding, 0
 
     def diagnose(self) -> Iterator[str]:
         episodes = int(self.returns.count)
@@ -159,7 +183,31 @@ class ReturnCapping(Extension):
             )
 
     def get_extra_state(self) -> dict[str, Any]:
-        return {"latest": torch.tensor(self.latest), "unused": self.unused}
+        own = {"unused": self.unused, "rounding": self.rounding, "relabels": self.relabels}
+        return own | {"latest": torch.tensor(self.latest)}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.latest, self.unused = state["latest"].numpy(force=True), state["unused"]
+        if state.get("relabels") and not self.relabels:
+            raise SettingError(
+                "This run's replay holds steps for measure=episode_cvar with algo.gamma=1, so it "
+                "cannot resume with another discount. Begin a new run with start_from instead."
+            )
+        # A replay from a checkpoint without these keys holds steps that are already capped.
+        self.rounding, self.relabels = state.get("rounding", 0.0), state.get("relabels", False)
+
+
+def _can_relabel(algorithm: Any) -> bool:
+    """Whether replayed steps can be given new aims. If not, they are capped as they are stored."""
+    critic = getattr(algorithm.pieces.critic, "keywords", {})
+    return (
+        algorithm.gamma == 1  # a discounted sum is not the difference of two returns so far
+        and not algorithm.window.is_recurrent  # a stored memory belongs to its episode's aim
+        # A shortfall makes values negative, and a categorical critic must have room for that.
+        and critic.get("low", 0) <= -critic.get("high", 0)
+    )
+
+
+def _raised(progress: Tensor, by: Tensor) -> Tensor:
+    """`PROGRESS` [..., 2] as it would be with an aim that is higher by `by`."""
+    return progress + torch.stack([by, torch.zeros_like(by)], -1)

@@ -1,0 +1,79 @@
+"""Where the threshold of `measure=episode_cvar` should lie, judging by the latest episodes."""
+
+import numpy as np
+
+from manyhead.ops.statistics import cvar
+from manyhead.pieces.progress import BANDS
+
+TAIL_EPISODES = 10  # of each band, in a full window of latest episodes
+# With no more tail episodes than those, the cap is rounded over this fraction of the spread, and
+# the threshold aims at a quantile that is higher by this fraction. Both fade as 1 / episodes.
+ROUNDING, OPTIMISM = 0.12, 0.4
+DOUBT = 1.25  # by how many standard errors a band must beat the middle ones
+CLIMB = 0.4  # in spreads: how far a slope of 1 takes the threshold
+
+
+class Latest:
+    """The returns of the latest episodes, with the band at which each one aimed."""
+
+    def __init__(self, episodes: np.ndarray, level: float, least_spread: float) -> None:
+        self.returns, bands = episodes.T
+        self.level = level
+        groups = [self.returns[bands == band] for band in range(len(BANDS))]
+        self.groups = groups if min(map(len, groups)) * level >= 1 else []  # or too few to compare
+        self.middle = np.concatenate(groups[1:-1]) if self.groups else self.returns
+        # The standard deviation, but lucky episodes cannot take it far past the tail's depth.
+        depth = np.quantile(self.returns, level) - cvar(self.returns, level)
+        self.spread = max(float(min(self.returns.std(), 2 * depth)), least_spread)
+        self.scarcity = min(1, len(BANDS) * TAIL_EPISODES / (len(self.returns) * level))
+        self.rounding = ROUNDING * self.scarcity * self.spread
+
+    def quantile(self, returns: np.ndarray) -> float:
+        """The c at which the rounded cap has a mean slope of `level`, which is then the best c.
+
+        A policy eases off once it has reached c, so its quantile rises only slowly. The fewer the
+        episodes, the fewer the moves in a run, so the level is raised to make up for that.
+        """
+        level = self.level * (1 + OPTIMISM * self.scarcity * (1 - self.level))
+        low, high = np.quantile(returns, level) + 10 * self.rounding * np.array([-1, 1])
+        for _ in range(20 if self.rounding else 0):
+            middle = (low + high) / 2
+            below = (1 + np.tanh((middle - returns) / (2 * self.rounding)).mean()) / 2
+            low, high = (middle, high) if below < level else (low, middle)
+        return float(low + high) / 2
+
+    def leading_returns(self) -> np.ndarray:
+        """Those of the middle bands, unless one band has clearly the best CVaR."""
+        if not self.groups:
+            return self.returns
+        # Less the standard error, or the riskiest band would often win by luck.
+        best = max(self.groups, key=lambda group: cvar(group, self.level) - self._error(group))
+        lead = cvar(best, self.level) - cvar(self.middle, self.level)
+        noise = self._error(self.middle) * np.sqrt(len(self.middle) / len(best))
+        return self.middle if lead < DOUBT * noise else best
+
+    def uphill(self, threshold: float, spread: float) -> float:
+        """A step up the slope of the CVaR against the aim.
+
+        A policy from replay overshoots its aim, so its quantile may keep rising. But the slope is
+        noisy, so the quantile takes its place as far as episodes are scarce.
+        """
+        quantile = self.quantile(self.middle)
+        if not self.groups or not spread:
+            return quantile
+        worth = np.concatenate([self._worth(group) for group in self.groups])
+        aims = spread * np.repeat(BANDS, [len(group) for group in self.groups])
+        slope = (worth * (aims - aims.mean())).mean() / aims.var()
+        # The threshold stays within the tail, since the slope is flat where no episode is near it.
+        low, high = np.quantile(self.middle, [self.level / 3, min(1, 2 * self.level)])
+        higher = float(np.clip(threshold + CLIMB * spread * slope, low, high))
+        return higher + self.scarcity * (quantile - higher)
+
+    def _worth(self, returns: np.ndarray) -> np.ndarray:
+        """Each episode's term of q - (q - R)₊ / α, whose mean is the CVaR."""
+        quantile = np.quantile(returns, self.level)
+        return quantile - (quantile - returns).clip(0) / self.level
+
+    def _error(self, returns: np.ndarray) -> float:
+        """The standard error of the CVaR."""
+        return float(self._worth(returns).std() / np.sqrt(len(returns)))
