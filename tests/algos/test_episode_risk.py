@@ -84,7 +84,7 @@ def followed(returns):
 
 @pytest.mark.parametrize(("count", "moved"), [(100, 2), (1000, 5), (10_000, 7)])
 def test_the_threshold_moves_further_on_more_episodes(count, moved):
-    assert followed(torch.full((count,), 10.0)).threshold.item() == pytest.approx(moved, abs=0.01)
+    assert followed(torch.full((count,), 10.0)).threshold.item() == pytest.approx(moved)
 
 
 def test_lucky_episodes_do_not_spread_the_aims_beyond_the_depth_of_the_tail():
