@@ -3,7 +3,7 @@
 defaults:
   - a2c
   - _self_
-  - optional /budget/ppo: ${measure}
+  - optional /per_measure/ppo: ${measure}
 env: {count: 16}
 actor: {hidden: [128, 128], activation: relu}
 # The critic keeps tanh. Where rewards are negative, a ReLU critic expects the worst of every state

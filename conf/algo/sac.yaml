@@ -1,6 +1,10 @@
 # @package _global_
 # Soft actor-critic, for Box or Discrete actions.
-defaults: [/family/actor_critic, _self_, {override /actor: stochastic}]
+defaults:
+  - /family/actor_critic
+  - _self_
+  - optional /per_measure/sac: ${measure}
+  - override /actor: stochastic
 # Each kind of exploration takes those of these keys that it has.
 exploration:
   squash: true

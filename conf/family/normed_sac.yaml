@@ -2,7 +2,7 @@
 # What CrossQ and XQC share. The keys are those of algo=sac.
 defaults:
   - _self_
-  - optional /budget/replay: ${measure}
+  - optional /per_measure/replay: ${measure}
   - override /actor: stochastic
   - override /critic: scalar
   - override /measure: mean

@@ -2,7 +2,7 @@
 # What every replay-based algorithm starts from.
 defaults:
   - _self_
-  - optional /budget/replay: ${measure}
+  - optional /per_measure/replay: ${measure}
   - override /critic: scalar
   - override /measure: mean
   - override /buffer: uniform
