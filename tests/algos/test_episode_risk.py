@@ -43,7 +43,8 @@ def test_a_replayed_episode_is_capped_at_todays_threshold_and_keeps_its_bonus(sc
     whole = obs[PROGRESS][:, 1] == 0  # these six steps are one episode
     returns = data["reward"][whole] / scale
     assert torch.allclose(later[PROGRESS][whole, 0], -returns, atol=1e-3)
-    capping.cap[:2] = torch.tensor([30.0, 8.0])
+    capping.threshold.fill_(30)
+    capping.spread.fill_(8)
     obs, later, data = capping.replayed(obs, later, data | {"reward": data["reward"] + 7})
     aims = obs[PROGRESS][whole, 0]
     assert (aims.mean(), aims.std()) == pytest.approx((30, 4), abs=2)
@@ -367,6 +368,15 @@ def test_the_noise_fades_under_a_limit_and_resumes_exactly(tmp_path):
     assert_resumes(tmp_path, plan)
     spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
     assert spread.tolist() == pytest.approx([0.15] * 3, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"), [("", 0.4), ("constraint=lagrangian constraint.limit=1", 0.15)]
+)
+def test_the_noise_fades_for_the_worst_episodes_and_resumes_exactly(tmp_path, limit, expected):
+    assert_resumes(tmp_path, f"algo=ppo env=hopper_limited {WHOLE} {limit} steps=240")
+    spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
+    assert spread.tolist() == pytest.approx([expected] * 3, abs=0.01)
 
 
 def test_a_limit_is_judged_on_more_episodes_than_a_mean(tmp_path):

@@ -16,7 +16,7 @@ from manyhead.buffers.hindsight import HindsightReplay
 from manyhead.errors import SettingError
 from manyhead.nets.moments import RunningMoments
 from manyhead.pieces.measures import PROGRESS
-from manyhead.pieces.progress import AIM, BANDS, Progress
+from manyhead.pieces.progress import AIM, Progress
 
 log = logging.getLogger(__name__)
 # The window of latest episodes holds between these fractions of the run's, and at least this many
@@ -30,6 +30,8 @@ MOVES_A_WINDOW = 16
 LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
 SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
 NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
+# On-policy, the noise falls to a fraction of its first size between these two parts of the run.
+LAST_NOISE, FADING = 0.4, (0.2, 0.7)
 REPLAYED_AIMS = 0.5  # in spreads: the standard deviation of the aims that replayed steps are given
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
@@ -65,13 +67,14 @@ class ReturnCapping(Extension):
         self.level = algorithm.pieces.measure.level
         self.latest = np.empty((0, 2))  # each episode's return and band
         self.unused = 0  # episodes since the threshold last moved
-        self.rounding = 0.0  # of the cap, in units of reward
         self.returns = RunningMoments(())
         self.replays = "replayed" in algorithm.joints
         self.relabels = self.replays and _can_relabel(algorithm)
         self.stored_scale = getattr(algorithm, "stored_scale", 1.0)
-        # The threshold, spread and rounding, where a compiled update can read them.
-        self.cap = nn.Buffer(torch.zeros(3), persistent=False)
+        # Buffers, so that a compiled update can read them. The first two copy the policy's.
+        self.threshold, self.spread, self.rounding = (
+            nn.Buffer(torch.zeros(()), persistent=False) for _ in range(3)
+        )
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         progress: Progress = algorithm.policy.progress
@@ -90,7 +93,10 @@ class ReturnCapping(Extension):
             aim = aim + progress.threshold
         progress.normalizer.update(later.flatten(0, 1), batch.valid.flatten())
         self.metrics["threshold"] = progress.threshold.clone()
-        self.cap[0], self.cap[1], self.cap[2] = progress.threshold, progress.spread, self.rounding
+        self.threshold.copy_(progress.threshold)
+        self.spread.copy_(progress.spread)
+        if not self.replays:
+            self._fade_noise(algorithm)
         if self.relabels:  # stored as if they had aimed at 0, and capped when they are replayed
             now, later, reward = _raised(now, -aim), _raised(later, -aim), batch.reward
         else:
@@ -117,7 +123,7 @@ class ReturnCapping(Extension):
         if not self.relabels:
             return obs, later, data
         paid = (obs[PROGRESS] - later[PROGRESS])[:, 0]
-        aim = self.cap[0] + REPLAYED_AIMS * self.cap[1] * torch.randn_like(paid)
+        aim = self.threshold + REPLAYED_AIMS * self.spread * torch.randn_like(paid)
         now, then = _raised(obs[PROGRESS], aim), _raised(later[PROGRESS], aim)
         rest = (self.level * then[:, 0] - self._shortfall(then)) * (data["discount"] == 0)
         ours = (1 + MEAN_WEIGHT) * self.level * paid + rest
@@ -126,12 +132,17 @@ class ReturnCapping(Extension):
 
     def _shortfall(self, progress: Tensor) -> Tensor:
         """(c - G)₊ with its corner rounded, so that episodes near the tail teach something too."""
-        needed, rounding = progress[..., 0], self.cap[2].clamp(min=1e-12)
+        needed, rounding = progress[..., 0], self.rounding.clamp(min=1e-12)
         return needed.relu() + rounding * (-needed.abs() / rounding).exp().log1p()
+
+    def _fade_noise(self, algorithm: Any) -> None:
+        """Noise causes rare losses of its own, and a policy fitted to those is poor without it."""
+        faded = np.interp(algorithm.budget_used, FADING, (0, 1))
+        algorithm.policy.exploration.most_noise = LAST_NOISE**faded  # a constraint overrides it
 
     def _window(self, episodes: float) -> int:
         """How many of the latest episodes to judge by, in a run that has about `episodes`."""
-        wanted = len(BANDS) * TAIL_EPISODES / self.level
+        wanted = TAIL_EPISODES / self.level
         allowed = min(max(wanted, SHORTEST_WINDOW * episodes), LONGEST_WINDOW * episodes)
         return round(max(allowed, FEWEST_IN_TAIL / self.level))
 
@@ -170,7 +181,8 @@ class ReturnCapping(Extension):
             target = latest.quantile(latest.leading_returns())
         progress.threshold.add_((1 if is_new else move) * (target - progress.threshold))
         progress.spread.fill_(narrowing * latest.spread)
-        self.rounding, self.unused = latest.rounding, 0
+        self.rounding.fill_(latest.rounding)
+        self.unused = 0
 
     def diagnose(self) -> Iterator[str]:
         episodes = int(self.returns.count)
@@ -183,18 +195,20 @@ class ReturnCapping(Extension):
             )
 
     def get_extra_state(self) -> dict[str, Any]:
-        own = {"unused": self.unused, "rounding": self.rounding, "relabels": self.relabels}
+        own = {"unused": self.unused, "rounding": float(self.rounding), "relabels": self.relabels}
         return own | {"latest": torch.tensor(self.latest)}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.latest, self.unused = state["latest"].numpy(force=True), state["unused"]
         if state.get("relabels") and not self.relabels:
             raise SettingError(
-                "This run's replay holds steps for measure=episode_cvar with algo.gamma=1, so it "
-                "cannot resume with another discount. Begin a new run with start_from instead."
+                "This run's replay holds steps for measure=episode_cvar that need algo.gamma=1 "
+                "and a critic with room for negative values. It cannot resume with another "
+                "discount or range. Begin a new run with start_from instead."
             )
         # A replay from a checkpoint without these keys holds steps that are already capped.
-        self.rounding, self.relabels = state.get("rounding", 0.0), state.get("relabels", False)
+        self.rounding.fill_(state.get("rounding", 0.0))
+        self.relabels = state.get("relabels", False)
 
 
 def _can_relabel(algorithm: Any) -> bool:

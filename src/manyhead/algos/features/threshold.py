@@ -5,7 +5,7 @@ import numpy as np
 from manyhead.ops.statistics import cvar
 from manyhead.pieces.progress import BANDS
 
-TAIL_EPISODES = 10  # of each band, in a full window of latest episodes
+TAIL_EPISODES = 10 * len(BANDS)  # in a full window of latest episodes
 # With no more tail episodes than those, the cap is rounded over this fraction of the spread, and
 # the threshold aims at a quantile that is higher by this fraction. Both fade as 1 / episodes.
 ROUNDING, OPTIMISM = 0.12, 0.4
@@ -25,7 +25,7 @@ class Latest:
         # The standard deviation, but lucky episodes cannot take it far past the tail's depth.
         depth = np.quantile(self.returns, level) - cvar(self.returns, level)
         self.spread = max(float(min(self.returns.std(), 2 * depth)), least_spread)
-        self.scarcity = min(1, len(BANDS) * TAIL_EPISODES / (len(self.returns) * level))
+        self.scarcity = min(1, TAIL_EPISODES / (len(self.returns) * level))
         self.rounding = ROUNDING * self.scarcity * self.spread
 
     def quantile(self, returns: np.ndarray) -> float:
