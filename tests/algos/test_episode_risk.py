@@ -312,6 +312,21 @@ def test_the_measures_budget_gives_way_to_that_of_a_task_or_a_preset():
     assert budgets == [2_000_000, 40_000, 20_000]
 
 
+@pytest.mark.parametrize(
+    ("plan", "expected"),
+    [
+        (f"algo=sac {WHOLE}", ([64, 64], "tanh", "silu")),
+        (f"algo=tqc {WHOLE}", ([64, 64], "tanh", "silu")),
+        (f"algo=sac {WHOLE} critic.hidden=[9] actor.activation=elu", ([9], "elu", "silu")),
+        ("algo=sac", ([256, 256], "relu", "relu")),
+    ],
+)
+def test_an_actor_with_critics_gets_small_smooth_networks_unless_told_otherwise(plan, expected):
+    config = config_of(plan, toy("Counter"), tiny=False)[0]
+    actor, critic = config["actor"], config["critic"]
+    assert (critic["hidden"], actor["activation"], critic["activation"]) == expected
+
+
 def test_q_learning_looks_one_step_ahead_unless_it_has_memory():
     assert [build(f"algo={a} env=betting", WHOLE).n_step for a in ("iqn", "r2d2")] == [1, 5]
 
