@@ -292,18 +292,20 @@ def test_the_window_of_a_short_run_is_short():
 @pytest.mark.parametrize(
     ("plan", "expected"),
     [
-        ("algo=sac", (1_000_000, 20)),
-        ("algo=sac env.count=20", (1_000_000, 1)),
-        ("algo=sac steps=100000", (100_000, 1)),
-        ("algo=sac algo.steps_per_env=2", (1_000_000, 2)),
-        ("algo=xqc", (1_000_000, 20)),
-        ("algo=sac measure=mean", (100_000, 1)),
+        ("algo=sac", (1_000_000, 16, 1)),
+        ("algo=sac env.count=1", (1_000_000, 1, 20)),
+        ("algo=sac steps=10000000", (10_000_000, 16, 1)),
+        ("algo=sac steps=200000", (200_000, 2, 2)),
+        ("algo=sac steps=100000", (100_000, 1, 1)),
+        ("algo=sac algo.steps_per_env=2", (1_000_000, 16, 2)),
+        ("algo=xqc", (1_000_000, 1, 20)),
+        ("algo=sac measure=mean", (100_000, 1, 1)),
     ],
 )
 def test_replay_gets_more_episodes_for_its_updates_unless_told_otherwise(plan, expected):
     measure = "" if "measure" in plan else WHOLE
     algorithm = build(plan, measure, toy("Counter"), "buffer.capacity=2000", tiny=False)
-    assert (algorithm.task.steps, algorithm.steps_per_env) == expected
+    assert (algorithm.task.steps, algorithm.copies, algorithm.steps_per_env) == expected
 
 
 def test_the_measures_budget_gives_way_to_that_of_a_task_or_a_preset():
