@@ -284,6 +284,17 @@ def test_scarce_episodes_get_a_rounder_cap_and_a_higher_quantile(monkeypatch):
     assert few.quantile(np.zeros(9)) == pytest.approx(few.rounding * np.log(0.25), abs=1e-4)
 
 
+def test_the_on_policy_threshold_is_optimistic_only_early_in_the_run():
+    def fraction_below(budget_used):
+        ppo = build("algo=ppo env=betting", WHOLE)
+        progress, returns = ppo.policy.progress, torch.linspace(0, 1, 200)
+        ppo.extensions["episode_cvar"]._follow(progress, returns, 0 * returns, 200, budget_used)
+        return progress.threshold.item()
+
+    raised = 0.2 * (1 + 0.4 * 0.8)
+    assert list(map(fraction_below, (0.1, 0.6))) == pytest.approx([raised, 0.2], abs=0.005)
+
+
 def test_the_window_of_a_short_run_is_short():
     window = build("algo=ppo env=betting", WHOLE).extensions["episode_cvar"]._window
     assert [window(episodes) for episodes in (50, 1000, 4000, 100_000)] == [15, 100, 250, 5000]

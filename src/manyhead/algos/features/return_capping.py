@@ -32,6 +32,8 @@ SETTLING = 0.4  # the last part of the run, in which the bands close in on the t
 NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
 # On-policy, the noise falls to a fraction of its first size between these two parts of the run.
 LAST_NOISE, FADING = 0.4, (0.2, 0.7)
+# And between these, the threshold's optimism falls to 0, or the policy would end too bold.
+SOBERING = (0.2, 0.5)
 REPLAYED_AIMS = 0.5  # in spreads: the standard deviation of the aims that replayed steps are given
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
@@ -85,7 +87,7 @@ class ReturnCapping(Extension):
         if ends.any():
             window = self._window(algorithm.task.steps / float(later[ends][:, 1].mean()))
             returns = (aim - later[..., 0])[ends]
-            self._follow(progress, returns, band[ends], window, self._narrowing(algorithm))
+            self._follow(progress, returns, band[ends], window, algorithm.budget_used)
         if was_new and progress.spread:
             # These steps aimed at 0 for want of a threshold. To learn from that would teach the
             # best mean wherever returns are negative, and a policy seldom leaves that path again.
@@ -146,9 +148,9 @@ class ReturnCapping(Extension):
         allowed = min(max(wanted, SHORTEST_WINDOW * episodes), LONGEST_WINDOW * episodes)
         return round(max(allowed, FEWEST_IN_TAIL / self.level))
 
-    def _narrowing(self, algorithm: Any) -> float:
+    def _narrowing(self, budget_used: float) -> float:
         """The bands close in, so that the policy ends fitted to one threshold."""
-        left = min(1, max(0, 1 - algorithm.budget_used) / SETTLING)
+        left = min(1, max(0, 1 - budget_used) / SETTLING)
         return max(NARROWEST_WITH_REPLAY if self.replays else NARROWEST, left**2)
 
     def _follow(
@@ -157,7 +159,7 @@ class ReturnCapping(Extension):
         returns: Tensor,
         bands: Tensor,
         window: int,
-        narrowing: float = 1.0,
+        budget_used: float = 0.0,
     ) -> None:
         self.returns.update(returns, torch.ones_like(returns))
         ended = torch.stack([returns, bands], -1).numpy(force=True)
@@ -174,11 +176,13 @@ class ReturnCapping(Extension):
         least_spread = LEAST_SPREAD * float(self.returns.variance.sqrt())
         latest = Latest(self.latest, self.level, least_spread)
         move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
+        narrowing = self._narrowing(budget_used)
         if self.replays:
             target = latest.uphill(float(progress.threshold), float(progress.spread))
             move *= narrowing
         else:
-            target = latest.quantile(latest.leading_returns())
+            optimism = float(np.interp(budget_used, SOBERING, (1, 0)))
+            target = latest.quantile(latest.leading_returns(), optimism)
         progress.threshold.add_((1 if is_new else move) * (target - progress.threshold))
         progress.spread.fill_(narrowing * latest.spread)
         self.rounding.fill_(latest.rounding)

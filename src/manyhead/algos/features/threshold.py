@@ -28,13 +28,14 @@ class Latest:
         self.scarcity = min(1, TAIL_EPISODES / (len(self.returns) * level))
         self.rounding = ROUNDING * self.scarcity * self.spread
 
-    def quantile(self, returns: np.ndarray) -> float:
+    def quantile(self, returns: np.ndarray, optimism: float = 1.0) -> float:
         """The c at which the rounded cap has a mean slope of `level`, which is then the best c.
 
         A policy eases off once it has reached c, so its quantile rises only slowly. The fewer the
         episodes, the fewer the moves in a run, so the level is raised to make up for that.
+        `optimism` is the fraction of that rise to apply.
         """
-        level = self.level * (1 + OPTIMISM * self.scarcity * (1 - self.level))
+        level = self.level * (1 + optimism * OPTIMISM * self.scarcity * (1 - self.level))
         low, high = np.quantile(returns, level) + 10 * self.rounding * np.array([-1, 1])
         for _ in range(20 if self.rounding else 0):
             middle = (low + high) / 2
