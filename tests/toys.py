@@ -450,6 +450,24 @@ class Wearing(Counter):
         return obs, -float(self.wear), *rest
 
 
+class Slippery(gym.Env):
+    """One step that pays about 1. One episode in ten also loses `loss`."""
+
+    observation_space = action_space = spaces.Box(-1, 1, (1,))
+
+    def __init__(self, loss):
+        self.loss = loss
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        draw = self.np_random.random()
+        reward = 0.5 + draw - self.loss * (draw < 0.1)
+        return np.zeros(1, np.float32), reward, True, False, {"cost": 1.0}
+
+
 class Lethal(Toll):
     """With `how`, it ends its process at its 30th step."""
 

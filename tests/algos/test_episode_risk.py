@@ -284,15 +284,18 @@ def test_scarce_episodes_get_a_rounder_cap_and_a_higher_quantile(monkeypatch):
     assert few.quantile(np.zeros(9)) == pytest.approx(few.rounding * np.log(0.25), abs=1e-4)
 
 
-def test_the_on_policy_threshold_is_optimistic_only_early_in_the_run():
-    def fraction_below(budget_used):
+def test_the_on_policy_threshold_stays_optimistic_unless_losses_are_rare_and_deep():
+    def fraction_below(budget_used, losses):
         ppo = build("algo=ppo env=betting", WHOLE)
         progress, returns = ppo.policy.progress, torch.linspace(0, 1, 200)
-        ppo.extensions["episode_cvar"]._follow(progress, returns, 0 * returns, 200, budget_used)
-        return progress.threshold.item()
+        returns[:losses] = -10
+        capping = ppo.extensions["episode_cvar"]
+        capping._follow(progress, returns, 0 * returns, 200, budget_used)
+        return ((progress.threshold - returns) / capping.rounding).sigmoid().mean().item()
 
     raised = 0.2 * (1 + 0.4 * 0.8)
-    assert list(map(fraction_below, (0.1, 0.6))) == pytest.approx([raised, 0.2], abs=0.005)
+    early, late, mild = fraction_below(0.1, 6), fraction_below(0.6, 6), fraction_below(0.6, 0)
+    assert (early, late, mild) == pytest.approx((raised, 0.2, raised), abs=1e-4)
 
 
 def test_the_window_of_a_short_run_is_short():
@@ -399,12 +402,13 @@ def test_the_noise_fades_under_a_limit_and_resumes_exactly(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("limit", "expected"), [("", 0.4), ("constraint=lagrangian constraint.limit=1", 0.15)]
+    ("loss", "limit", "expected"),
+    [(50, "", 0.4), (0, "", 1), (50, "constraint=lagrangian constraint.limit=1", 0.15)],
 )
-def test_the_noise_fades_for_the_worst_episodes_and_resumes_exactly(tmp_path, limit, expected):
-    assert_resumes(tmp_path, f"algo=ppo env=hopper_limited {WHOLE} {limit} steps=240")
+def test_the_noise_fades_where_losses_are_rare_and_deep(tmp_path, loss, limit, expected):
+    assert_resumes(tmp_path, "algo=ppo", toy("Slippery", loss=loss), WHOLE, limit, "steps=480")
     spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
-    assert spread.tolist() == pytest.approx([expected] * 3, abs=0.01)
+    assert spread.item() == pytest.approx(expected, rel=0.1)
 
 
 def test_a_limit_is_judged_on_more_episodes_than_a_mean(tmp_path):

@@ -30,10 +30,9 @@ MOVES_A_WINDOW = 16
 LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
 SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
 NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
-# On-policy, the noise falls to a fraction of its first size between these two parts of the run.
-LAST_NOISE, FADING = 0.4, (0.2, 0.7)
-# And between these, the threshold's optimism falls to 0, or the policy would end too bold.
-SOBERING = (0.2, 0.5)
+# On-policy, where losses are rare and deep, the noise falls to a fraction of its first size and the
+# threshold's optimism ends, each between two parts of the run. Other tasks need both to improve.
+LAST_NOISE, NOISE_FADING, OPTIMISM_FADING = 0.4, (0.2, 0.7), (0.2, 0.5)
 REPLAYED_AIMS = 0.5  # in spreads: the standard deviation of the aims that replayed steps are given
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
@@ -69,6 +68,7 @@ class ReturnCapping(Extension):
         self.level = algorithm.pieces.measure.level
         self.latest = np.empty((0, 2))  # each episode's return and band
         self.unused = 0  # episodes since the threshold last moved
+        self.mildness = 1.0  # of the tail at that move: see `Latest`
         self.returns = RunningMoments(())
         self.replays = "replayed" in algorithm.joints
         self.relabels = self.replays and _can_relabel(algorithm)
@@ -139,8 +139,9 @@ class ReturnCapping(Extension):
 
     def _fade_noise(self, algorithm: Any) -> None:
         """Noise causes rare losses of its own, and a policy fitted to those is poor without it."""
-        faded = np.interp(algorithm.budget_used, FADING, (0, 1))
-        algorithm.policy.exploration.most_noise = LAST_NOISE**faded  # a constraint overrides it
+        faded = np.interp(algorithm.budget_used, NOISE_FADING, (0, 1 - self.mildness))
+        # A constraint comes later, and sets its own ceiling in place of this one.
+        algorithm.policy.exploration.most_noise = LAST_NOISE**faded if faded else np.inf
 
     def _window(self, episodes: float) -> int:
         """How many of the latest episodes to judge by, in a run that has about `episodes`."""
@@ -181,12 +182,12 @@ class ReturnCapping(Extension):
             target = latest.uphill(float(progress.threshold), float(progress.spread))
             move *= narrowing
         else:
-            optimism = float(np.interp(budget_used, SOBERING, (1, 0)))
+            optimism = float(np.interp(budget_used, OPTIMISM_FADING, (1, latest.mildness)))
             target = latest.quantile(latest.leading_returns(), optimism)
         progress.threshold.add_((1 if is_new else move) * (target - progress.threshold))
         progress.spread.fill_(narrowing * latest.spread)
         self.rounding.fill_(latest.rounding)
-        self.unused = 0
+        self.unused, self.mildness = 0, latest.mildness
 
     def diagnose(self) -> Iterator[str]:
         episodes = int(self.returns.count)
@@ -200,7 +201,7 @@ class ReturnCapping(Extension):
 
     def get_extra_state(self) -> dict[str, Any]:
         own = {"unused": self.unused, "rounding": float(self.rounding), "relabels": self.relabels}
-        return own | {"latest": torch.tensor(self.latest)}
+        return own | {"mildness": self.mildness, "latest": torch.tensor(self.latest)}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.latest, self.unused = state["latest"].numpy(force=True), state["unused"]
@@ -212,7 +213,7 @@ class ReturnCapping(Extension):
             )
         # A replay from a checkpoint without these keys holds steps that are already capped.
         self.rounding.fill_(state.get("rounding", 0.0))
-        self.relabels = state.get("relabels", False)
+        self.relabels, self.mildness = state.get("relabels", False), state.get("mildness", 1.0)
 
 
 def _can_relabel(algorithm: Any) -> bool:

@@ -25,6 +25,9 @@ class Latest:
         # The standard deviation, but lucky episodes cannot take it far past the tail's depth.
         depth = np.quantile(self.returns, level) - cvar(self.returns, level)
         self.spread = max(float(min(self.returns.std(), 2 * depth)), least_spread)
+        # 1 if that depth is within the interquartile range, and 0 if rare losses double it.
+        usual = np.ptp(np.quantile(self.returns, [0.25, 0.75]))
+        self.mildness = float(np.clip(2 - depth / max(usual, 1e-12), 0, 1))
         self.scarcity = min(1, TAIL_EPISODES / (len(self.returns) * level))
         self.rounding = ROUNDING * self.scarcity * self.spread
 
