@@ -17,13 +17,21 @@ from proofs.datasets import EPISODES, policies_of
 LIBRARY = Path(manyhead.__file__).parent
 LENGTH = 8  # hexadecimal digits
 FIRST_SEED, SEED_RANGE = 1000, 2**30  # tuning uses the seeds below FIRST_SEED
-# Only runs with measure=episode_cvar execute these files and functions, so a change to them leaves
-# the rows of other runs current.
-EPISODE_CVAR_CODE = (
-    "algos/features/return_capping.py",
-    "algos/features/threshold.py",
-    "config/yielding.py:_for_worst_episodes",
-)
+# Only runs that choose the named measure or constraint execute its files and functions, so a change
+# to them leaves the rows of other runs current.
+OPTIONAL_CODE = {
+    "episode_cvar": (
+        "algos/features/return_capping.py",
+        "algos/features/threshold.py",
+        "config/yielding.py:_for_worst_episodes",
+    ),
+    "lagrangian": (
+        "algos/features/cost_critic.py",
+        "algos/features/lagrangian.py",
+        "algos/features/limits.py",
+        "config/yielding.py:_for_limits",
+    ),
+}
 
 
 def digest(value: Any) -> str:
@@ -79,8 +87,10 @@ def code_digest(package: Path = LIBRARY, left_out: tuple[str, ...] = ()) -> str:
 @cache
 def library_digest(*runs: str) -> str:
     """Of the library's code that the runs with these overrides can execute."""
-    measures = [flattened(compose(overrides.split())).get("measure.name") for overrides in runs]
-    return code_digest(left_out=() if "episode_cvar" in measures else EPISODE_CVAR_CODE)
+    configs = [flattened(compose(overrides.split())) for overrides in runs]
+    chosen = {config.get(key) for config in configs for key in ("measure.name", "constraint.name")}
+    unused = [code for name, code in OPTIONAL_CODE.items() if name not in chosen]
+    return code_digest(left_out=sum(unused, ()))
 
 
 def derived_seeds(overrides: str, count: int) -> list[int]:

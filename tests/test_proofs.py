@@ -10,8 +10,8 @@ from support import build, iterate, run
 from proofs import headlines, page
 from proofs.catalog import PROOFS
 from proofs.digests import (
-    EPISODE_CVAR_CODE,
     LIBRARY,
+    OPTIONAL_CODE,
     code_digest,
     config_digest,
     derived_seeds,
@@ -22,6 +22,7 @@ from proofs.proof import Proof
 from proofs.rules import MedianSeed, NearlyEverySeed
 
 PROOF = Proof("algo=ppo env=cartpole", 475)
+LIMITED = "env=hopper_limited constraint=lagrangian constraint.limit=1"
 
 
 def outcomes(*scores, seconds=1):
@@ -60,23 +61,34 @@ def test_the_digest_of_code_can_leave_out_a_file_and_a_function(tmp_path):
         return code_digest.__wrapped__(tmp_path, ("a.py:f", "b.py", "c.py:g"))
 
     assert digest() == digest(f=2) == digest(b=2) != digest(g=2)
-    assert library_digest("algo=ppo", "algo=ppo measure=episode_cvar") == code_digest()
-    assert library_digest("algo=ppo") != code_digest()
+    runs = ["algo=ppo", "algo=ppo measure=episode_cvar", f"algo=ppo {LIMITED}"]
+    assert library_digest(*runs) == code_digest()
+    assert len({code_digest(), *map(library_digest, runs)}) == 4
 
 
-@pytest.mark.parametrize("algo", ["dppo", "iqn env=betting", "tqc"])
-@pytest.mark.parametrize("measure", ["cvar", "episode_cvar"])
-def test_other_runs_execute_none_of_the_code_that_their_digest_leaves_out(algo, measure):
+@pytest.mark.parametrize(
+    "plan",
+    [
+        *(
+            f"algo={algo} measure={measure}"
+            for algo in ("dppo", "iqn env=betting", "tqc")
+            for measure in ("cvar", "episode_cvar")
+        ),
+        f"algo=ppo {LIMITED}",
+        f"algo=sac {LIMITED}",
+    ],
+)
+def test_other_runs_execute_none_of_the_code_that_their_digest_leaves_out(plan):
     called = set()
-    build(f"algo={algo} measure={measure}")  # so that every import is done
+    build(plan)  # so that every import is done
     sys.setprofile(lambda frame, *_: called.add(frame.f_code))
     try:
-        iterate(build(f"algo={algo} measure={measure}"), 3)
+        iterate(build(plan), 3)
     finally:
         sys.setprofile(None)
     names = {name for c in called for name in (c.co_filename, f"{c.co_filename}:{c.co_name}")}
-    left_out = {str(LIBRARY / name) for name in EPISODE_CVAR_CODE}
-    assert bool(names & left_out) == (measure == "episode_cvar")
+    for choice, code in OPTIONAL_CODE.items():
+        assert bool(names & {str(LIBRARY / name) for name in code}) == (choice in plan)
 
 
 def test_a_control_replaces_the_mechanism_and_must_miss_the_bar():
