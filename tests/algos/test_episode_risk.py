@@ -1,5 +1,7 @@
 """`measure=episode_cvar` and `constraint=lagrangian`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -8,10 +10,11 @@ from support import assert_resumes, assert_same, build, config_of, iterate, rows
 
 from manyhead import EnvError, SettingError, load_policy, resume
 from manyhead.algos.features import threshold
-from manyhead.algos.features.limits import PID
-from manyhead.algos.features.threshold import Latest
+from manyhead.algos.features.limits import PID, Limits
+from manyhead.algos.features.threshold import Latest, Trend
 from manyhead.algos.on_policy.auto_epochs import AutoEpochs
 from manyhead.cli.main import main
+from manyhead.ops.statistics import cvar
 from manyhead.pieces.measures import PROGRESS
 from manyhead.pieces.progress import AIM, BANDS, SO_FAR
 from manyhead.storage.checkpoint import read_checkpoint
@@ -24,14 +27,19 @@ def shortfall(needed, capping):
     return capping.rounding * torch.nn.functional.softplus(needed / capping.rounding)
 
 
-def test_an_episodes_rewards_add_up_to_its_capped_return():
-    ppo = iterate(build("algo=ppo env=betting env.count=50 algo.steps_per_env=6", WHOLE), 3)
+@pytest.mark.parametrize(
+    ("typed", "deferred"),
+    [("", 0.25), ("algo.gamma=0.9", 0), ("critic=categorical critic.low=0 critic.high=10", 0)],
+)
+def test_an_episodes_rewards_add_up_to_its_capped_return_and_a_term_of_its_aim(typed, deferred):
+    ppo = iterate(build("algo=ppo env=betting env.count=50 algo.steps_per_env=6", typed, WHOLE), 3)
     batch, returns = ppo.batch, torch.tensor([episode.total_reward for episode in ppo.episodes])
     aims, capping = batch.extras[AIM][0, :, 0], ppo.extensions["episode_cvar"]
-    capped = shortfall(aims, capping) - shortfall(aims - returns, capping) + 0.02 * 0.2 * returns
+    of_aim = (1 - deferred) * shortfall(aims, capping) + deferred * 0.2 * aims
+    capped = of_aim - shortfall(aims - returns, capping) + 0.02 * 0.2 * returns
     assert torch.allclose(batch.reward.sum(0), capped, atol=1e-3) and len(aims.unique()) == 5
     assert torch.allclose(batch.next_obs[PROGRESS][:-1], batch.obs[PROGRESS][1:], atol=1e-4)
-    assert ppo.gamma == 1
+    assert ppo.gamma == (0.9 if "gamma" in typed else 1)
 
 
 @pytest.mark.parametrize("scale", [1, 0.5])
@@ -79,7 +87,7 @@ def followed(returns):
     ppo = build("algo=ppo env=betting", WHOLE)
     progress, bands = ppo.policy.progress, torch.zeros_like(returns)
     progress.spread.fill_(1)
-    ppo.extensions["episode_cvar"]._follow(progress, returns, bands, 250)
+    ppo.extensions["episode_cvar"]._follow(progress, returns, bands, 250, 0)
     return progress
 
 
@@ -115,7 +123,7 @@ def test_one_long_episode_does_not_empty_the_window():
     ppo = build("algo=ppo env=betting", WHOLE)
     capping = ppo.extensions["episode_cvar"]
     for count, window in ((250, 250), (1, 15)):
-        capping._follow(ppo.policy.progress, torch.ones(count), torch.zeros(count), window)
+        capping._follow(ppo.policy.progress, torch.ones(count), torch.zeros(count), window, 0)
     assert len(capping.latest) == 246
 
 
@@ -148,6 +156,96 @@ def test_the_multiplier_does_not_depend_on_the_units_of_the_cost():
             pid.update(np.array([unit * cost]), np.array([unit * 25]), 0.01)
         found.append(pid.multipliers[0])
     assert found[0] == pytest.approx(found[1]) and found[0] > 0
+
+
+def test_no_cost_is_not_printed_as_minus_zero():
+    assert f"{Limits({'cost': 1}, 1.0).costs(np.zeros((5, 1)))[0]:g}" == "0"
+
+
+def test_a_small_multiplier_moves_in_small_steps_and_a_large_one_as_usual():
+    def after(total, least_gain):
+        pid = PID(1, (0.5, 15, 0.5), least_gain)
+        pid.state[0] = total
+        pid.update(np.array([50]), np.array([25]), 0.01)
+        return pid.multipliers[0]
+
+    assert after(0, 0.2) == pytest.approx(0.2 * after(0, 1)) and after(3, 0.2) == after(3, 1) > 3
+    limited = [build(f"algo={algo}", LIMITED, "constraint.limit=2") for algo in ("sac", "ppo")]
+    assert [each.extensions["constraint"].pid.least_gain for each in limited] == [0.2, 1]
+
+
+@pytest.mark.parametrize(
+    ("algo", "limit", "cost", "pushes"),
+    [
+        ("sac", 100, 96, True),
+        ("sac", 100, 94, False),
+        ("sac", -100, -104, True),
+        ("ppo", 100, 96, False),
+    ],
+)
+def test_with_replay_the_controller_aims_a_little_under_the_limit(algo, limit, cost, pushes):
+    limiter = build(f"algo={algo}", LIMITED, f"constraint.limit={limit}").extensions["constraint"]
+    limiter.latest = np.full((16, 1), cost)
+    limiter._control(16, 0.01)
+    assert (limiter.multipliers.item() > 0) == pushes
+
+
+@pytest.mark.parametrize(("period", "change"), [(50, 0), (25, 1), (100, -0.5)])
+def test_the_multiplier_of_a_rare_cost_rests_only_at_its_limit(period, change):
+    """One episode in every `period` costs 7, so most windows hold no cost at all."""
+    ppo = iterate(build("algo=ppo", LIMITED, "constraint.limit=0.14 steps=10000000"), 1)
+    limiter = ppo.extensions["constraint"]
+    limiter.latest, limiter.smallest = np.zeros((16, 1)), np.array([7.0])
+    limiter.pid.state[0], limiter.pid.gains = 0.5, (0, 10, 0)
+    for index in range(200):
+        ppo.episodes = [SimpleNamespace(sums={"cost": 7.0 * (index % period == 0)})]
+        limiter.collected(ppo, ppo.batch)
+    at_twice_the_limit = 10 * 200 * ppo.batch.valid.numel() / 1e7 * 0.02 * 16 / 3
+    moved = (limiter.pid.multipliers[0] - 0.5) / at_twice_the_limit
+    assert moved == pytest.approx(change, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("plan", "event", "multiplier", "warned"),
+    [
+        ("algo=ppo", 1, 50, True),
+        ("algo=ppo", 1, 2, False),
+        ("algo=ppo", 0.04, 50, False),
+        ("algo=ppo", np.inf, 50, False),
+        ("algo=ppo algo.epochs=auto", 1, 50, False),
+        ("algo=trpo", 1, 50, False),
+    ],
+)
+def test_a_rare_cost_that_stays_high_gets_advice_on_the_passes(plan, event, multiplier, warned):
+    limiter = iterate(build(plan, LIMITED, "constraint.limit=0.02"), 1).extensions["constraint"]
+    limiter.smallest[:], limiter.pid.multipliers[:] = event, multiplier
+    assert ("algo.epochs=auto" in "".join(limiter.diagnose())) == warned
+
+
+# The run has ten iterations, so the first that fades is already a quarter of the way.
+@pytest.mark.parametrize(("learned", "fraction"), [(True, 0.35**0.75), (False, 1)])
+def test_a_learned_temperature_fades_under_a_limit_and_resumes_exactly(tmp_path, learned, fraction):
+    plan = f"algo=sac algo.learn_entropy_coeff={learned} constraint.limit=2 steps=240"
+    assert_resumes(tmp_path, LIMITED, plan)
+    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
+    assert change.exp() == pytest.approx(fraction, rel=0.1)
+    resume(tmp_path / "whole", ["steps=720"], quiet=True)
+    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
+    assert change.exp() == pytest.approx(fraction, rel=0.1)
+
+
+def test_a_state_from_late_in_a_run_without_fading_goes_on_from_its_own_temperature():
+    sac = iterate(build("algo=sac", LIMITED, "constraint.limit=2 steps=240"), 1)
+    limiter = sac.extensions["constraint"]
+    limiter.set_extra_state({"latest": torch.empty(0, 1), "pid": torch.zeros(3, 1).double()})
+    sac.log_alpha_change.data.fill_(2)
+    for budget_used, fall in ((0.7, 1), (0.9, 0.35**0.5)):
+        limiter._fade_noise(
+            SimpleNamespace(
+                **vars(sac), **sac._parameters, budget_used=budget_used, joints=sac.joints
+            )
+        )
+        assert sac.log_alpha_change.exp().item() == pytest.approx(np.exp(2) * fall)
 
 
 @pytest.mark.parametrize(
@@ -284,7 +382,7 @@ def test_scarce_episodes_get_a_rounder_cap_and_a_higher_quantile(monkeypatch):
     assert few.quantile(np.zeros(9)) == pytest.approx(few.rounding * np.log(0.25), abs=1e-4)
 
 
-def test_the_on_policy_threshold_stays_optimistic_unless_losses_are_rare_and_deep():
+def test_the_on_policy_threshold_turns_pessimistic_only_where_losses_are_rare_and_deep():
     def fraction_below(budget_used, losses):
         ppo = build("algo=ppo env=betting", WHOLE)
         progress, returns = ppo.policy.progress, torch.linspace(0, 1, 200)
@@ -293,9 +391,37 @@ def test_the_on_policy_threshold_stays_optimistic_unless_losses_are_rare_and_dee
         capping._follow(progress, returns, 0 * returns, 200, budget_used)
         return ((progress.threshold - returns) / capping.rounding).sigmoid().mean().item()
 
-    raised = 0.2 * (1 + 0.4 * 0.8)
+    raised, lowered = 0.2 * (1 + 0.4 * 0.8), 0.2 * (1 - 0.4 * 0.8)
     early, late, mild = fraction_below(0.1, 6), fraction_below(0.6, 6), fraction_below(0.6, 0)
-    assert (early, late, mild) == pytest.approx((raised, 0.2, raised), abs=1e-4)
+    assert (early, late, mild) == pytest.approx((raised, lowered, raised), abs=1e-4)
+
+
+def with_losses(count):
+    returns = np.tile(np.concatenate([np.full(3, -90), np.linspace(0, 10, 97)]), count // 100)
+    return Latest(np.stack([returns, 0 * returns], -1), 0.2, 0)
+
+
+def test_the_threshold_runs_ahead_of_a_rising_tail_unless_losses_are_deep_or_the_run_ends():
+    def lead(episodes, rise, budget_used=0.1):
+        earlier = Trend(float(cvar(episodes.middle, 0.2)) - rise, budget_used - 0.05)
+        return episodes.ahead(earlier, budget_used) - episodes.ahead(Trend(), budget_used)
+
+    few, many = latest(50, [0] * 5), latest(5000, [0] * 5)
+    assert (lead(few, 2), lead(many, 2)) == pytest.approx((3, 0.3))
+    assert lead(few, -2) == lead(few, 2, 0.8) == lead(with_losses(200), 2) == 0
+
+
+def test_a_new_level_on_resuming_is_not_taken_for_a_rise():
+    state = iterate(build("algo=ppo env=betting", WHOLE), 9).extensions["episode_cvar"].state_dict()
+    for level, is_kept in ((0.2, True), (0.5, False)):
+        other = build("algo=ppo env=betting", WHOLE, f"measure.level={level}")
+        other.extensions["episode_cvar"].load_state_dict(state)
+        assert (other.extensions["episode_cvar"].trend != Trend()) == is_kept
+
+
+def test_the_bands_stay_open_where_deep_losses_are_seen_in_few_episodes():
+    found = latest(50, [0] * 5), with_losses(200), with_losses(10_000)
+    assert [each.narrowing(1, replays=False) for each in found] == pytest.approx([0.01, 1, 0.05])
 
 
 def test_the_window_of_a_short_run_is_short():
@@ -421,7 +547,8 @@ def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
     ppo = iterate(build(plan, WHOLE), 1)
     threshold = ppo.policy.progress.threshold
     assert threshold <= -60 and (ppo.batch.obs[PROGRESS][0, :, 0] == threshold).all()
-    assert ppo.batch.reward[0].tolist() == pytest.approx([-0.004] * 20, abs=1e-5)  # -1 was paid
+    # -1 was paid far above the cap, so only the mean's weight and the deferred share count.
+    assert ppo.batch.reward[0].tolist() == pytest.approx([-0.2 * (0.02 + 0.25)] * 20, abs=1e-5)
 
 
 @pytest.mark.parametrize(("before", "after"), [("auto", 3), (3, "auto")])

@@ -1,5 +1,6 @@
 """Keeping costs under their limits with cost critics and Lagrange multipliers."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -17,8 +18,14 @@ from manyhead.ops.returns import standardize, valid_weights
 from manyhead.ranges import NonNegative, PositiveFraction
 
 WINDOW = 16  # the latest training episodes that give a mean; for a tail, this many in it
-# On-policy, the noise falls to a fraction of its first size between these two parts of the run.
-LAST_NOISE, FADING = 0.15, (0.5, 0.9)
+RARE_EVENTS = 3  # up to this many in the window, each one adds the same to the controller's error
+STUCK_MULTIPLIER = 10  # the reward then hardly counts
+LEAST_GAIN_WITH_REPLAY = 0.2  # such an actor follows its critics fast, so a small multiplier swings
+MARGIN_WITH_REPLAY = 0.05  # of a limit: such a run has few episodes, and ends about this far off
+# Between these two parts of the run, the noise falls to a fraction of its first size. With replay,
+# the temperature α falls instead, to a fraction of what it was when the fading began. With much
+# less, the policy runs along the edge of the cost, and any small change makes the cost jump.
+FADING, LAST_NOISE, LAST_ALPHA = (0.5, 0.9), 0.15, 0.35
 
 
 class Lagrangian(Extension):
@@ -40,6 +47,10 @@ class Lagrangian(Extension):
         self.signals, self.tail = tuple(self.limits.by_key), self.limits.level
         self.pid = PID(len(self.signals), (proportional_gain, integral_gain, derivative_gain))
         self.latest = np.empty((0, len(self.signals)))  # the episodes' sums
+        self.smallest = np.full(len(self.signals), np.inf)  # of all the sums above 0
+        self.unfaded = np.inf  # SAC's `log_alpha_change` when the fading first began
+        self.aims = np.array([*self.limits.by_key.values()], float)  # of the controller
+        self.repeats = False  # whether PPO makes a fixed number of passes over a rollout
         self.multipliers = nn.Buffer(torch.zeros(len(self.signals)))
 
     def hooks(self, offered: Any) -> set[str]:
@@ -51,32 +62,50 @@ class Lagrangian(Extension):
         self.so_far = nn.Buffer(torch.zeros(algorithm.all_copies, len(self.signals)))
         if "update" in algorithm.joints:
             self.critic = CostCritic(algorithm, self.signals)
+            self.pid.least_gain = LEAST_GAIN_WITH_REPLAY
+            self.aims -= MARGIN_WITH_REPLAY * abs(self.aims)
         else:
             settings = algorithm.gamma, algorithm.gae_lambda, 2e-3, 20
             self.heads: Any = nn.ModuleList(ValueHead(algorithm, *settings) for _ in self.signals)
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         sums = self.limits.sums(algorithm.episodes)
-        self.latest = np.concatenate([self.latest, sums])[
-            -max(len(sums), round(WINDOW / self.tail)) :
-        ]
+        kept = max(len(sums), round(WINDOW / self.tail))
+        self.latest = np.concatenate([self.latest, sums])[-kept:]
+        self.smallest = np.vstack([self.smallest, np.where(sums > 0, sums, np.inf)]).min(0)
         if len(self.latest):
-            costs, limits = self.limits.costs(self.latest), np.array([*self.limits.by_key.values()])
-            self.pid.update(costs, limits, batch.valid.numel() / algorithm.task.steps)
-            self.multipliers.copy_(torch.from_numpy(self.pid.multipliers))
-            for key, cost, multiplier in zip(
-                self.signals, costs, self.pid.multipliers, strict=True
-            ):
-                self.metrics |= {f"cost/{key}": cost, f"multiplier/{key}": multiplier}
+            self._control(kept * self.tail, batch.valid.numel() / algorithm.task.steps)
         if self.tail < 1:
             batch = self._beyond_quantile(batch, algorithm.first_copy)
         if "update" in algorithm.joints:
             self.critic.observe(batch)
-        else:
-            # The controller sees noisy episodes, so they must come to cost what the policy will.
-            faded = np.interp(algorithm.budget_used, FADING, (0, 1))
-            algorithm.policy.exploration.most_noise = LAST_NOISE**faded
+        self._fade_noise(algorithm)
+        self.repeats = hasattr(algorithm, "auto_epochs") and algorithm.epochs != "auto"
         return batch
+
+    def _control(self, episodes: float, time: float) -> None:
+        """Move the multipliers, by costs that are each a mean of so many `episodes`.
+
+        An error is at most 1. With a rare cost, such as a crash, the many windows without one
+        would then outweigh the few with one. So an error reaches 1 only with several events.
+        """
+        costs, event = self.limits.costs(self.latest), np.nan_to_num(self.smallest, posinf=0)
+        self.pid.update(costs, self.aims, time, RARE_EVENTS * event / episodes)
+        self.multipliers.copy_(torch.from_numpy(self.pid.multipliers))
+        for key, cost, multiplier in zip(self.signals, costs, self.pid.multipliers, strict=True):
+            self.metrics |= {f"cost/{key}": cost, f"multiplier/{key}": multiplier}
+
+    @torch.no_grad()
+    def _fade_noise(self, algorithm: Any) -> None:
+        """The controller sees noisy episodes, so they must come to cost what the policy will."""
+        faded = np.interp(algorithm.budget_used, FADING, (0, 1))
+        if "update" not in algorithm.joints:
+            algorithm.policy.exploration.most_noise = LAST_NOISE**faded
+        elif faded and algorithm.learn_entropy_coeff:
+            fall = faded * np.log(LAST_ALPHA)
+            if np.isinf(self.unfaded):  # only once, or a run that is made longer would fade twice
+                self.unfaded = float(algorithm.log_alpha_change) - fall
+            algorithm.log_alpha_change.clamp_(max=self.unfaded + fall)
 
     def _beyond_quantile(self, batch: Batch, first_copy: int) -> Batch:
         """CVaR is the least v + E[(C - v)₊] / α, so only the cost past its quantile v counts."""
@@ -110,8 +139,23 @@ class Lagrangian(Extension):
     def actor_loss(self, distribution: Any, view: Tensors, data: Tensors) -> Tensor:
         return (self.critic.in_units_of_value(distribution, view) * self.multipliers).sum(-1)
 
+    def diagnose(self) -> Iterator[str]:
+        found = zip(self.limits.by_key.items(), self.smallest, self.pid.multipliers, strict=True)
+        for (key, limit), event, multiplier in found:
+            is_rare = np.isfinite(event) and limit < RARE_EVENTS * event / WINDOW
+            if self.repeats and is_rare and multiplier > STUCK_MULTIPLIER:
+                yield (
+                    f"The cost '{key}' comes from rare events, and was over its limit for much of "
+                    "the run. Many passes over a rollout hide such events, so try algo.epochs=auto."
+                )
+
     def get_extra_state(self) -> Tensors:
-        return {"latest": torch.tensor(self.latest), "pid": torch.tensor(self.pid.state)}
+        own = {"latest": self.latest, "pid": self.pid.state, "smallest": self.smallest}
+        own["unfaded"] = np.array(self.unfaded)
+        return {name: torch.tensor(array) for name, array in own.items()}
 
     def set_extra_state(self, state: Tensors) -> None:
-        self.latest, self.pid.state = (state[name].numpy(force=True) for name in ("latest", "pid"))
+        own = {name: tensor.numpy(force=True) for name, tensor in state.items()}
+        self.latest, self.pid.state = own["latest"], own["pid"]
+        self.smallest = own.get("smallest", self.smallest)
+        self.unfaded = float(own.get("unfaded", np.inf))

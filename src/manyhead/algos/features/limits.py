@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from manyhead.envs.env import Episode
 from manyhead.errors import SettingError
@@ -42,7 +43,7 @@ class Limits:
         return np.reshape(rows, (-1, len(self.by_key)))
 
     def costs(self, sums: np.ndarray) -> np.ndarray:
-        return -cvar(-sums.T, self.level)
+        return 0 - cvar(-sums.T, self.level)  # a bare minus would print no cost as -0
 
     def row(self, episodes: Sequence[Episode]) -> dict[str, float]:
         limits, costs = np.array(list(self.by_key.values())), self.costs(self.sums(episodes))
@@ -55,24 +56,33 @@ class PID:
     """Multipliers from how far each cost is over its limit (Stooke et al. 2020).
 
     The error is a fraction of the larger of the two, and time is a fraction of the run. So the
-    gains depend neither on the cost's units nor on the size of an iteration.
+    gains depend neither on the cost's units nor on the size of an iteration. The gains are for a
+    multiplier of 1. They shrink with a smaller one, down to `least_gain` times their size.
     """
 
     LAG = 0.02  # of the run: the derivative term compares with the error this long ago
 
-    def __init__(self, count: int, gains: tuple[float, float, float]) -> None:
-        self.gains = gains
+    def __init__(
+        self, count: int, gains: tuple[float, float, float], least_gain: float = 1.0
+    ) -> None:
+        self.gains, self.least_gain = gains, least_gain
         self.state = np.zeros((3, count))  # the integral term, the earlier error, the multiplier
 
     @property
     def multipliers(self) -> np.ndarray:
         return self.state[2]
 
-    def update(self, costs: np.ndarray, limits: np.ndarray, time: float) -> None:
+    def update(
+        self, costs: np.ndarray, limits: np.ndarray, time: float, least_unit: ArrayLike = 0.0
+    ) -> None:
+        """Where the cost and the limit are under `least_unit`, the error is a fraction of that."""
         (proportional, integral, derivative), (total, earlier, _) = self.gains, self.state
-        error = (costs - limits) / np.maximum(np.maximum(abs(costs), abs(limits)), 1e-30)
+        unit = np.maximum(np.maximum(abs(costs), abs(limits)), least_unit)
+        error = (costs - limits) / unit.clip(1e-30)
         # It grows with itself, so that a large multiplier is reached as fast as a small one.
-        total = (total + integral * time * error * np.maximum(total, 1)).clip(0, 1000)
-        multiplier = total + proportional * error + derivative * (error - earlier).clip(0)
+        size = np.maximum(total, self.least_gain)
+        total = (total + integral * time * error * size).clip(0, 1000)
+        quick = proportional * error + derivative * (error - earlier).clip(0)
+        multiplier = total + np.minimum(size, 1) * quick
         earlier = earlier + min(1, time / self.LAG) * (error - earlier)
         self.state = np.array([total, earlier, multiplier.clip(0)])

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from manyhead.algos.extensions import Extension
-from manyhead.algos.features.threshold import TAIL_EPISODES, Latest
+from manyhead.algos.features.threshold import TAIL_EPISODES, Latest, Trend
 from manyhead.batch import Batch, Tensors
 from manyhead.buffers.hindsight import HindsightReplay
 from manyhead.errors import SettingError
@@ -28,11 +28,10 @@ MOVES_A_WINDOW = 16
 # The fraction of the way to its target that the threshold goes. It is larger where a move rests on
 # many new episodes in the tail, since the target is then less noisy.
 LEAST_MOVE, MOST_MOVE, MOVE_PER_EPISODE = 0.2, 0.7, 1 / 400
-SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
-NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
-# On-policy, where losses are rare and deep, the noise falls to a fraction of its first size and the
-# threshold's optimism ends, each between two parts of the run. Other tasks need both to improve.
-LAST_NOISE, NOISE_FADING, OPTIMISM_FADING = 0.4, (0.2, 0.7), (0.2, 0.5)
+# On-policy, where losses are rare and deep, the noise falls to a fraction of its first size between
+# two parts of the run. Other tasks need their noise to improve.
+LAST_NOISE, NOISE_FADING = 0.4, (0.2, 0.7)
+MOST_DEFERRED = 0.25  # on-policy, the share of the reward that is deferred: see `_rest`
 REPLAYED_AIMS = 0.5  # in spreads: the standard deviation of the aims that replayed steps are given
 MEAN_WEIGHT = 0.02  # of the mean return beside the CVaR, which decides between equal policies
 TRUSTED_TAIL = 1000  # episodes in the whole run's tail; with half as many, seeds differ widely
@@ -68,10 +67,12 @@ class ReturnCapping(Extension):
         self.level = algorithm.pieces.measure.level
         self.latest = np.empty((0, 2))  # each episode's return and band
         self.unused = 0  # episodes since the threshold last moved
-        self.mildness = 1.0  # of the tail at that move: see `Latest`
+        self.mildness, self.shortage = 1.0, 0.0  # at that move: see `Latest`
+        self.trend = Trend()
         self.returns = RunningMoments(())
         self.replays = "replayed" in algorithm.joints
         self.relabels = self.replays and _can_relabel(algorithm)
+        self.defers = not self.replays and _can_defer(algorithm)
         self.stored_scale = getattr(algorithm, "stored_scale", 1.0)
         # Buffers, so that a compiled update can read them. The first two copy the policy's.
         self.threshold, self.spread, self.rounding = (
@@ -95,14 +96,17 @@ class ReturnCapping(Extension):
             aim = aim + progress.threshold
         progress.normalizer.update(later.flatten(0, 1), batch.valid.flatten())
         self.metrics["threshold"] = progress.threshold.clone()
-        self.threshold.copy_(progress.threshold)
-        self.spread.copy_(progress.spread)
         if not self.replays:
             self._fade_noise(algorithm)
         if self.relabels:  # stored as if they had aimed at 0, and capped when they are replayed
+            self.threshold.copy_(progress.threshold)
+            self.spread.copy_(progress.spread)
             now, later, reward = _raised(now, -aim), _raised(later, -aim), batch.reward
         else:
             capped = self._shortfall(now) - self._shortfall(later)  # the rise of min(G, c)
+            if self.defers:  # a critic's errors make one form too bold early, and the other late
+                deferred = self.level * batch.reward + self._rest(later, batch.done)
+                capped = capped.lerp(deferred, MOST_DEFERRED * self.shortage)
             reward = capped + MEAN_WEIGHT * self.level * batch.reward
         return replace(
             batch,
@@ -116,21 +120,24 @@ class ReturnCapping(Extension):
     def replayed(
         self, obs: Tensors, later: Tensors, data: Tensors
     ) -> tuple[Tensors, Tensors, Tensors]:
-        """Give each step a new aim near today's threshold, so that no old episode is wasted.
-
-        An episode's rewards add up to αc - (c - R)₊. Each step pays α times its reward, which is
-        what one more unit of return is worth on average, and the last step pays the rest. So the
-        values stay small, and the critic's errors do not hide the rare losses.
-        """
+        """Give each step a new aim near today's threshold, so that no old episode is wasted."""
         if not self.relabels:
             return obs, later, data
         paid = (obs[PROGRESS] - later[PROGRESS])[:, 0]
         aim = self.threshold + REPLAYED_AIMS * self.spread * torch.randn_like(paid)
         now, then = _raised(obs[PROGRESS], aim), _raised(later[PROGRESS], aim)
-        rest = (self.level * then[:, 0] - self._shortfall(then)) * (data["discount"] == 0)
-        ours = (1 + MEAN_WEIGHT) * self.level * paid + rest
+        ours = (1 + MEAN_WEIGHT) * self.level * paid + self._rest(then, data["discount"] == 0)
         reward = data["reward"] + self.stored_scale * (ours - paid)  # which keeps any bonus
         return obs | {PROGRESS: now}, later | {PROGRESS: then}, data | {"reward": reward}
+
+    def _rest(self, later: Tensor, is_last: Tensor) -> Tensor:
+        """The last payment of deferred rewards, which add up to αc - (c - R)₊ over an episode.
+
+        Each step pays α times its reward, which is what one more unit of return is worth on
+        average, and the last step pays the rest. So the values stay small, and the critic's errors
+        do not hide the rare losses.
+        """
+        return (self.level * later[..., 0] - self._shortfall(later)) * is_last
 
     def _shortfall(self, progress: Tensor) -> Tensor:
         """(c - G)₊ with its corner rounded, so that episodes near the tail teach something too."""
@@ -149,18 +156,8 @@ class ReturnCapping(Extension):
         allowed = min(max(wanted, SHORTEST_WINDOW * episodes), LONGEST_WINDOW * episodes)
         return round(max(allowed, FEWEST_IN_TAIL / self.level))
 
-    def _narrowing(self, budget_used: float) -> float:
-        """The bands close in, so that the policy ends fitted to one threshold."""
-        left = min(1, max(0, 1 - budget_used) / SETTLING)
-        return max(NARROWEST_WITH_REPLAY if self.replays else NARROWEST, left**2)
-
     def _follow(
-        self,
-        progress: Progress,
-        returns: Tensor,
-        bands: Tensor,
-        window: int,
-        budget_used: float = 0.0,
+        self, progress: Progress, returns: Tensor, bands: Tensor, window: int, budget_used: float
     ) -> None:
         self.returns.update(returns, torch.ones_like(returns))
         ended = torch.stack([returns, bands], -1).numpy(force=True)
@@ -177,17 +174,16 @@ class ReturnCapping(Extension):
         least_spread = LEAST_SPREAD * float(self.returns.variance.sqrt())
         latest = Latest(self.latest, self.level, least_spread)
         move = min(MOST_MOVE, max(LEAST_MOVE, MOVE_PER_EPISODE * self.unused * self.level))
-        narrowing = self._narrowing(budget_used)
+        narrowing = latest.narrowing(budget_used, self.replays)
         if self.replays:
             target = latest.uphill(float(progress.threshold), float(progress.spread))
             move *= narrowing
         else:
-            optimism = float(np.interp(budget_used, OPTIMISM_FADING, (1, latest.mildness)))
-            target = latest.quantile(latest.leading_returns(), optimism)
+            target = latest.ahead(self.trend, budget_used)
         progress.threshold.add_((1 if is_new else move) * (target - progress.threshold))
         progress.spread.fill_(narrowing * latest.spread)
         self.rounding.fill_(latest.rounding)
-        self.unused, self.mildness = 0, latest.mildness
+        self.unused, self.mildness, self.shortage = 0, latest.mildness, latest.shortage
 
     def diagnose(self) -> Iterator[str]:
         episodes = int(self.returns.count)
@@ -201,7 +197,8 @@ class ReturnCapping(Extension):
 
     def get_extra_state(self) -> dict[str, Any]:
         own = {"unused": self.unused, "rounding": float(self.rounding), "relabels": self.relabels}
-        return own | {"mildness": self.mildness, "latest": torch.tensor(self.latest)}
+        own |= {"mildness": self.mildness, "shortage": self.shortage, "level": self.level}
+        return own | {"trend": asdict(self.trend), "latest": torch.tensor(self.latest)}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.latest, self.unused = state["latest"].numpy(force=True), state["unused"]
@@ -214,17 +211,24 @@ class ReturnCapping(Extension):
         # A replay from a checkpoint without these keys holds steps that are already capped.
         self.rounding.fill_(state.get("rounding", 0.0))
         self.relabels, self.mildness = state.get("relabels", False), state.get("mildness", 1.0)
+        self.shortage = state.get("shortage", 0.0)
+        # The CVaR at a higher level would look like a rise.
+        self.trend = Trend(**state["trend"]) if state.get("level") == self.level else Trend()
+
+
+def _can_defer(algorithm: Any) -> bool:
+    """Whether an episode's last step can pay its shortfall."""
+    critic = getattr(algorithm.pieces.critic, "keywords", {})
+    # A shortfall makes values negative, and a categorical critic must have room for that.
+    has_room = critic.get("low", 0) <= -critic.get("high", 0)
+    # A discounted sum is not the difference of two returns so far.
+    return has_room and getattr(algorithm, "gamma", 1) == 1
 
 
 def _can_relabel(algorithm: Any) -> bool:
     """Whether replayed steps can be given new aims. If not, they are capped as they are stored."""
-    critic = getattr(algorithm.pieces.critic, "keywords", {})
-    return (
-        algorithm.gamma == 1  # a discounted sum is not the difference of two returns so far
-        and not algorithm.window.is_recurrent  # a stored memory belongs to its episode's aim
-        # A shortfall makes values negative, and a categorical critic must have room for that.
-        and critic.get("low", 0) <= -critic.get("high", 0)
-    )
+    # A stored memory belongs to its episode's aim.
+    return _can_defer(algorithm) and not algorithm.window.is_recurrent
 
 
 def _raised(progress: Tensor, by: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """Where the threshold of `measure=episode_cvar` should lie, judging by the latest episodes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from manyhead.ops.statistics import cvar
@@ -11,6 +13,27 @@ TAIL_EPISODES = 10 * len(BANDS)  # in a full window of latest episodes
 ROUNDING, OPTIMISM = 0.12, 0.4
 DOUBT = 1.25  # by how many standard errors a band must beat the middle ones
 CLIMB = 0.4  # in spreads: how far a slope of 1 takes the threshold
+SETTLING = 0.4  # the last part of the run, in which the bands close in on the threshold
+NARROWEST, NARROWEST_WITH_REPLAY = 0.01, 0.5  # of their spread
+# The rest is for on-policy learning. Each pair is the two parts of the run between which it acts.
+OPTIMISM_TURNING = (0.2, 0.5)  # into as much pessimism, where losses are rare and deep
+TREND = 0.1  # of the run: the time over which the rise of the CVaR is measured
+LEAD, LEAD_FADING = 3.0, (0.5, 0.8)  # the threshold runs ahead by so many of those rises
+
+
+@dataclass
+class Trend:
+    """A moving average of the CVaR, and the part of the run at which it last moved."""
+
+    average: float | None = None
+    when: float = 0.0
+
+    def rise(self, latest: float, budget_used: float) -> float:
+        """Move the average towards `latest`, and return how far that still lies above it."""
+        average = latest if self.average is None else self.average
+        average += min(1, max(0, budget_used - self.when) / TREND) * (latest - average)
+        self.average, self.when = average, budget_used
+        return max(0, latest - average)
 
 
 class Latest:
@@ -30,6 +53,28 @@ class Latest:
         self.mildness = float(np.clip(2 - depth / max(usual, 1e-12), 0, 1))
         self.scarcity = min(1, TAIL_EPISODES / (len(self.returns) * level))
         self.rounding = ROUNDING * self.scarcity * self.spread
+        # Near 1 where episodes are too few for a critic to learn its slope in the return so far.
+        self.shortage = min(1, 2 * self.scarcity)
+
+    def narrowing(self, budget_used: float, replays: bool) -> float:
+        """The bands close in, so that the policy ends fitted to one threshold.
+
+        They stay open where a critic needs them to see what one more unit of return is worth.
+        """
+        needed = NARROWEST_WITH_REPLAY if replays else (1 - self.mildness) * self.shortage
+        return max(NARROWEST, needed, min(1, max(0, 1 - budget_used) / SETTLING) ** 2)
+
+    def ahead(self, trend: Trend, budget_used: float) -> float:
+        """The threshold for on-policy learning: the quantile, and a lead while the CVaR rises.
+
+        Nothing above the threshold is learned, so without a lead the return only creeps upwards.
+        Where episodes are plentiful, the bands can be told apart, and they lead by themselves.
+        Where losses are rare and deep, the policy is too bold for its threshold, so that is lower.
+        """
+        optimism = np.interp(budget_used, OPTIMISM_TURNING, (1, 2 * self.mildness - 1))
+        rise = trend.rise(float(cvar(self.middle, self.level)), budget_used)
+        lead = np.interp(budget_used, LEAD_FADING, (LEAD * self.mildness * self.scarcity**0.5, 0))
+        return self.quantile(self.leading_returns(), float(optimism)) + float(lead) * rise
 
     def quantile(self, returns: np.ndarray, optimism: float = 1.0) -> float:
         """The c at which the rounded cap has a mean slope of `level`, which is then the best c.
