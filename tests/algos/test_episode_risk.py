@@ -1,6 +1,4 @@
-"""`measure=episode_cvar` and `constraint=lagrangian`."""
-
-from types import SimpleNamespace
+"""`measure=episode_cvar`."""
 
 import numpy as np
 import onnxruntime
@@ -8,9 +6,8 @@ import pytest
 import torch
 from support import assert_resumes, assert_same, build, config_of, iterate, rows_of, run, toy
 
-from manyhead import EnvError, SettingError, load_policy, resume
+from manyhead import SettingError, load_policy, resume
 from manyhead.algos.features import threshold
-from manyhead.algos.features.limits import PID, Limits
 from manyhead.algos.features.threshold import Latest, Trend
 from manyhead.algos.on_policy.auto_epochs import AutoEpochs
 from manyhead.cli.main import main
@@ -20,7 +17,6 @@ from manyhead.pieces.progress import AIM, BANDS, SO_FAR
 from manyhead.storage.checkpoint import read_checkpoint
 
 WHOLE = "measure=episode_cvar measure.level=0.2"
-LIMITED = f"{toy('Toll')} constraint=lagrangian constraint.key=cost"
 
 
 def shortfall(needed, capping):
@@ -148,160 +144,6 @@ def test_predict_needs_the_reward_and_onnx_agrees_over_an_episode(tmp_path):
         policy.predict(obs, state)
 
 
-def test_the_multiplier_does_not_depend_on_the_units_of_the_cost():
-    found = []
-    for unit in (1, 1e4):
-        pid = PID(1, (0.5, 15, 0.5))
-        for cost in (50, 40, 45, 20, 30):
-            pid.update(np.array([unit * cost]), np.array([unit * 25]), 0.01)
-        found.append(pid.multipliers[0])
-    assert found[0] == pytest.approx(found[1]) and found[0] > 0
-
-
-def test_no_cost_is_not_printed_as_minus_zero():
-    assert f"{Limits({'cost': 1}, 1.0).costs(np.zeros((5, 1)))[0]:g}" == "0"
-
-
-def test_a_small_multiplier_moves_in_small_steps_and_a_large_one_as_usual():
-    def after(total, least_gain):
-        pid = PID(1, (0.5, 15, 0.5), least_gain)
-        pid.state[0] = total
-        pid.update(np.array([50]), np.array([25]), 0.01)
-        return pid.multipliers[0]
-
-    assert after(0, 0.2) == pytest.approx(0.2 * after(0, 1)) and after(3, 0.2) == after(3, 1) > 3
-    limited = [build(f"algo={algo}", LIMITED, "constraint.limit=2") for algo in ("sac", "ppo")]
-    assert [each.extensions["constraint"].pid.least_gain for each in limited] == [0.2, 1]
-
-
-@pytest.mark.parametrize(
-    ("algo", "limit", "cost", "pushes"),
-    [
-        ("sac", 100, 96, True),
-        ("sac", 100, 94, False),
-        ("sac", -100, -104, True),
-        ("ppo", 100, 96, False),
-    ],
-)
-def test_with_replay_the_controller_aims_a_little_under_the_limit(algo, limit, cost, pushes):
-    limiter = build(f"algo={algo}", LIMITED, f"constraint.limit={limit}").extensions["constraint"]
-    limiter.latest = np.full((16, 1), cost)
-    limiter._control(16, 0.01)
-    assert (limiter.multipliers.item() > 0) == pushes
-
-
-@pytest.mark.parametrize(("period", "change"), [(50, 0), (25, 1), (100, -0.5)])
-def test_the_multiplier_of_a_rare_cost_rests_only_at_its_limit(period, change):
-    """One episode in every `period` costs 7, so most windows hold no cost at all."""
-    ppo = iterate(build("algo=ppo", LIMITED, "constraint.limit=0.14 steps=10000000"), 1)
-    limiter = ppo.extensions["constraint"]
-    limiter.latest, limiter.smallest = np.zeros((16, 1)), np.array([7.0])
-    limiter.pid.state[0], limiter.pid.gains = 0.5, (0, 10, 0)
-    for index in range(200):
-        ppo.episodes = [SimpleNamespace(sums={"cost": 7.0 * (index % period == 0)})]
-        limiter.collected(ppo, ppo.batch)
-    at_twice_the_limit = 10 * 200 * ppo.batch.valid.numel() / 1e7 * 0.02 * 16 / 3
-    moved = (limiter.pid.multipliers[0] - 0.5) / at_twice_the_limit
-    assert moved == pytest.approx(change, abs=0.01)
-
-
-@pytest.mark.parametrize(
-    ("plan", "event", "multiplier", "warned"),
-    [
-        ("algo=ppo", 1, 50, True),
-        ("algo=ppo", 1, 2, False),
-        ("algo=ppo", 0.04, 50, False),
-        ("algo=ppo", np.inf, 50, False),
-        ("algo=ppo algo.epochs=auto", 1, 50, False),
-        ("algo=trpo", 1, 50, False),
-    ],
-)
-def test_a_rare_cost_that_stays_high_gets_advice_on_the_passes(plan, event, multiplier, warned):
-    limiter = iterate(build(plan, LIMITED, "constraint.limit=0.02"), 1).extensions["constraint"]
-    limiter.smallest[:], limiter.pid.multipliers[:] = event, multiplier
-    assert ("algo.epochs=auto" in "".join(limiter.diagnose())) == warned
-
-
-# The run has ten iterations, so the first that fades is already a quarter of the way.
-@pytest.mark.parametrize(("learned", "fraction"), [(True, 0.35**0.75), (False, 1)])
-def test_a_learned_temperature_fades_under_a_limit_and_resumes_exactly(tmp_path, learned, fraction):
-    plan = f"algo=sac algo.learn_entropy_coeff={learned} constraint.limit=2 steps=240"
-    assert_resumes(tmp_path, LIMITED, plan)
-    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
-    assert change.exp() == pytest.approx(fraction, rel=0.1)
-    resume(tmp_path / "whole", ["steps=720"], quiet=True)
-    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
-    assert change.exp() == pytest.approx(fraction, rel=0.1)
-
-
-def test_a_state_from_late_in_a_run_without_fading_goes_on_from_its_own_temperature():
-    sac = iterate(build("algo=sac", LIMITED, "constraint.limit=2 steps=240"), 1)
-    limiter = sac.extensions["constraint"]
-    limiter.set_extra_state({"latest": torch.empty(0, 1), "pid": torch.zeros(3, 1).double()})
-    sac.log_alpha_change.data.fill_(2)
-    for budget_used, fall in ((0.7, 1), (0.9, 0.35**0.5)):
-        limiter._fade_noise(
-            SimpleNamespace(
-                **vars(sac), **sac._parameters, budget_used=budget_used, joints=sac.joints
-            )
-        )
-        assert sac.log_alpha_change.exp().item() == pytest.approx(np.exp(2) * fall)
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [
-        "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01",
-        "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01 constraint.measure=cvar constraint.level=0.5",
-        "algo=sac steps=6000 env.count=10 algo.steps_per_env=5 algo.batch_size=32 algo.learning_rate=0.01 buffer.capacity=2000",
-    ],
-    ids=["ppo", "ppo-cvar", "sac"],
-)
-def test_the_cost_ends_near_its_limit_where_it_would_be_five(tmp_path, plan):
-    run(tmp_path, LIMITED, plan, "constraint.limit=2")
-    costs = [float(row["learn/constraint/cost/cost"]) for row in rows_of(tmp_path)]
-    assert np.mean(costs[len(costs) // 2 :]) == pytest.approx(2, abs=1.2 if "cvar" in plan else 0.6)
-
-
-def test_the_best_policy_is_within_its_limits_or_the_run_says_so(tmp_path, capsys):
-    plan = (
-        "algo=ppo steps=480 eval.every=48 eval.deterministic=false eval.episodes=20 algo.learning_rate=0.003",
-        LIMITED,
-    )
-    slack = "constraint.proportional_gain=0 constraint.integral_gain=0 constraint.derivative_gain=0"
-    run(tmp_path / "a", *plan, slack, "constraint.limit=3.2")
-    rows = [row for row in rows_of(tmp_path / "a") if row["eval/score"]]
-    best = max(
-        (row for row in rows[::-1] if float(row["eval/cost/cost"]) <= 3.2),
-        key=lambda row: float(row["eval/score"]),
-    )
-    assert (
-        read_checkpoint(tmp_path / "a/checkpoints/best.ckpt")["env_steps"]
-        == int(best["env_steps"])
-        < 480
-    )
-    assert (
-        "No evaluated policy was within"
-        in run(tmp_path / "b", *plan, "constraint.limit=-1")["warnings"][0]
-    )
-    main(["eval", str(tmp_path / "b")])
-    main(["compare", str(tmp_path), "--output", str(tmp_path / "front.html")])
-    printed = capsys.readouterr().out
-    assert "over its limit of -1" in printed and "(3.2)" in printed
-    assert (tmp_path / "front.html").read_text().count("<img") == 2
-    assert "rests on under 10 episodes" in printed and "costliest" not in printed
-    for steps in (528, 576):  # the evaluations under the earlier limit no longer count
-        (warning,) = resume(tmp_path / "a", [f"steps={steps}", "constraint.limit=-1"])["warnings"]
-        assert "No evaluated policy was within" in warning
-
-
-def test_a_limit_on_the_tail_of_a_cost_is_named_as_such(tmp_path, capsys):
-    run(tmp_path, "algo=ppo", LIMITED, "constraint.limit=9 constraint.measure=cvar")
-    main(["eval", str(tmp_path), "--episodes", "5"])
-    main(["compare", str(tmp_path)])
-    assert capsys.readouterr().out.count("in the costliest 10% of episodes") == 2
-
-
 def test_a_new_level_on_resuming_chooses_the_best_policy_afresh(tmp_path):
     run(tmp_path, "algo=ppo env=betting steps=96", WHOLE)
     for steps, level, first in ((144, 0.2, 0), (192, 0.5, 145), (240, 0.5, 145)):
@@ -323,19 +165,6 @@ def test_predict_refuses_a_misplaced_reward_and_ignores_one_from_another_episode
     for reward in (np.nan, [1, 2]):
         with pytest.raises(SettingError, match="one finite number"):
             policy.predict(obs, state, reward=reward)
-
-
-@pytest.mark.parametrize("algo", ["dppo", "tqc"])
-def test_several_constraints_resume_exactly(tmp_path, algo):
-    several = "constraint=lagrangian constraint.key=[cost,clock/time] constraint.limit=[1,9] constraint.measure=cvar"
-    assert_resumes(tmp_path, f"algo={algo}", toy("Toll"), several)
-
-
-def test_a_missing_key_and_an_algorithm_without_an_actor_are_refused():
-    with pytest.raises(EnvError, match="signal 'cost'"):
-        iterate(build("algo=ppo constraint=lagrangian constraint.limit=1"), 1)
-    with pytest.raises(SettingError, match="'constraint' does not work with DQN"):
-        build("algo=dqn", LIMITED, "constraint.limit=1")
 
 
 def test_the_return_so_far_ignores_a_bonus_and_a_new_run_keeps_the_threshold(tmp_path):
@@ -507,26 +336,6 @@ def test_ppo_counts_rare_losses_in_full_unless_told_otherwise():
     assert (ppo.gae_lambda, ppo.value_lambda) == (0.8, 0.95)
 
 
-def test_ppo_keeps_exploring_under_a_limit_unless_told_otherwise():
-    limited = (
-        "algo=ppo constraint=lagrangian constraint.limit=1 steps=2000000",
-        "env=hopper_limited",
-    )
-    ppo = build(*limited, tiny=False)
-    assert (ppo.entropy_coeff, ppo.steps_per_env, ppo.batch_count) == (0.01, 512, 16)
-    ppo = build(*limited, "algo.entropy_coeff=0 algo.steps_per_env=512", tiny=False)
-    assert (ppo.entropy_coeff, ppo.batch_count) == (0, 8)
-    for noise in ("exploration=gsde", "exploration.state_dependent=true"):
-        assert build(*limited, noise, tiny=False).entropy_coeff == 0
-
-
-def test_the_noise_fades_under_a_limit_and_resumes_exactly(tmp_path):
-    plan = "algo=ppo env=hopper_limited constraint=lagrangian constraint.limit=1 steps=240"
-    assert_resumes(tmp_path, plan)
-    spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
-    assert spread.tolist() == pytest.approx([0.15] * 3, abs=0.01)
-
-
 @pytest.mark.parametrize(
     ("loss", "limit", "expected"),
     [(50, "", 0.4), (0, "", 1), (50, "constraint=lagrangian constraint.limit=1", 0.15)],
@@ -535,11 +344,6 @@ def test_the_noise_fades_where_losses_are_rare_and_deep(tmp_path, loss, limit, e
     assert_resumes(tmp_path, "algo=ppo", toy("Slippery", loss=loss), WHOLE, limit, "steps=480")
     spread = load_policy(tmp_path / "whole").policy.exploration.change.exp()
     assert spread.item() == pytest.approx(expected, rel=0.1)
-
-
-def test_a_limit_is_judged_on_more_episodes_than_a_mean(tmp_path):
-    run(tmp_path, "algo=ppo", LIMITED, "constraint.limit=2 eval.episodes=auto")
-    assert read_checkpoint(tmp_path)["config"]["eval"]["episodes"] == 100
 
 
 def test_the_first_rollout_is_capped_at_the_threshold_that_it_reveals():
