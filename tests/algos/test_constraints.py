@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from support import assert_resumes, build, iterate, rows_of, run, toy
 
 from manyhead import EnvError, SettingError, load_policy, resume
@@ -18,9 +17,9 @@ LIMITED = f"{toy('Toll')} constraint=lagrangian constraint.key=cost"
 def test_the_multiplier_does_not_depend_on_the_units_of_the_cost():
     found = []
     for unit in (1, 1e4):
-        pid = PID(1, (0.5, 15, 0.5))
+        pid = PID(np.array([unit * 25]), (0.5, 15, 0.5), least_gain=1)
         for cost in (50, 40, 45, 20, 30):
-            pid.update(np.array([unit * cost]), np.array([unit * 25]), 0.01)
+            pid.update(np.array([unit * cost]), 0.01, least_unit=0)
         found.append(pid.multipliers[0])
     assert found[0] == pytest.approx(found[1]) and found[0] > 0
 
@@ -31,14 +30,12 @@ def test_no_cost_is_not_printed_as_minus_zero():
 
 def test_a_small_multiplier_moves_in_small_steps_and_a_large_one_as_usual():
     def after(total, least_gain):
-        pid = PID(1, (0.5, 15, 0.5), least_gain)
+        pid = PID(np.array([25]), (0.5, 15, 0.5), least_gain)
         pid.state[0] = total
-        pid.update(np.array([50]), np.array([25]), 0.01)
+        pid.update(np.array([50]), 0.01, least_unit=0)
         return pid.multipliers[0]
 
-    assert after(0, 0.2) == pytest.approx(0.2 * after(0, 1)) and after(3, 0.2) == after(3, 1) > 3
-    limited = [build(f"algo={algo}", LIMITED, "constraint.limit=2") for algo in ("sac", "ppo")]
-    assert [each.extensions["constraint"].pid.least_gain for each in limited] == [0.2, 1]
+    assert after(0, 0.2) < 0.2 * after(0, 1) and after(3, 0.2) == after(3, 1) > 3
 
 
 @pytest.mark.parametrize(
@@ -89,30 +86,21 @@ def test_a_rare_cost_that_stays_high_gets_advice_on_the_passes(plan, event, mult
     assert ("algo.epochs=auto" in "".join(limiter.diagnose())) == warned
 
 
-# The run has ten iterations, so the first that fades is already a quarter of the way.
-@pytest.mark.parametrize(("learned", "fraction"), [(True, 0.35**0.75), (False, 1)])
-def test_a_learned_temperature_fades_under_a_limit_and_resumes_exactly(tmp_path, learned, fraction):
-    plan = f"algo=sac algo.learn_entropy_coeff={learned} constraint.limit=2 steps=240"
-    assert_resumes(tmp_path, LIMITED, plan)
-    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
-    assert change.exp() == pytest.approx(fraction, rel=0.1)
-    resume(tmp_path / "whole", ["steps=720"], quiet=True)
-    change = read_checkpoint(tmp_path / "whole")["state_dict"]["log_alpha_change"]
-    assert change.exp() == pytest.approx(fraction, rel=0.1)
+@pytest.mark.parametrize(("schedule", "rate"), [("linear", 0.8e-3), ("fixed", 1e-3)])
+def test_the_cost_critics_rate_follows_the_algorithms_schedule(schedule, rate):
+    sac = build(f"algo=sac algo.schedule={schedule}", LIMITED, "constraint.limit=2 steps=240")
+    critic = iterate(sac, 3).extensions["constraint"].critic
+    assert critic.optimizer.rate.item() == pytest.approx(rate)
 
 
-def test_a_state_from_late_in_a_run_without_fading_goes_on_from_its_own_temperature():
-    sac = iterate(build("algo=sac", LIMITED, "constraint.limit=2 steps=240"), 1)
-    limiter = sac.extensions["constraint"]
-    limiter.set_extra_state({"latest": torch.empty(0, 1), "pid": torch.zeros(3, 1).double()})
-    sac.log_alpha_change.data.fill_(2)
-    for budget_used, fall in ((0.7, 1), (0.9, 0.35**0.5)):
-        limiter._fade_noise(
-            SimpleNamespace(
-                **vars(sac), **sac._parameters, budget_used=budget_used, joints=sac.joints
-            )
-        )
-        assert sac.log_alpha_change.exp().item() == pytest.approx(np.exp(2) * fall)
+def test_with_replay_the_controllers_first_step_is_smaller():
+    def first(algo):
+        pid = build(f"algo={algo}", LIMITED, "constraint.limit=0").extensions["constraint"].pid
+        pid.update(np.array([1.0]), 0.01, least_unit=0)
+        return pid.multipliers[0]
+
+    assert first("ppo") == pytest.approx(0.5 + 0.15 + 0.5)
+    assert first("sac") == pytest.approx(0.1 * 0.15 + 0.1**1.5 * (0.5 + 0.5))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +108,7 @@ def test_a_state_from_late_in_a_run_without_fading_goes_on_from_its_own_temperat
     [
         "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01",
         "algo=ppo steps=12000 env.count=10 algo.steps_per_env=20 algo.learning_rate=0.01 constraint.measure=cvar constraint.level=0.5",
-        "algo=sac steps=6000 env.count=10 algo.steps_per_env=5 algo.batch_size=32 algo.learning_rate=0.01 buffer.capacity=2000",
+        "algo=sac steps=18000 env.count=10 algo.steps_per_env=5 algo.batch_size=32 algo.learning_rate=0.01 buffer.capacity=2000",
     ],
     ids=["ppo", "ppo-cvar", "sac"],
 )

@@ -36,6 +36,12 @@ class CostCritic(nn.Module):
         ):
             size.update(values.flatten(), batch.valid.flatten())  # type: ignore[union-attr]
 
+    def follow_schedule(self) -> None:
+        """Its rate falls with the algorithm's, so that the last policy's cost is steady."""
+        algorithm = self.algorithms[0]
+        if algorithm.schedule == "linear":
+            self.optimizer.rate.fill_(self.optimizer.first_rate * max(0, 1 - algorithm.budget_used))
+
     def _values(self, net: ScalarCritic, view: Tensors, action: Tensor | None) -> Tensor:
         """[R, options, keys]."""
         inputs = net.reader(view)[0]

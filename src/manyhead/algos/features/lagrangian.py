@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -20,12 +21,11 @@ from manyhead.ranges import NonNegative, PositiveFraction
 WINDOW = 16  # the latest training episodes that give a mean; for a tail, this many in it
 RARE_EVENTS = 3  # up to this many in the window, each one adds the same to the controller's error
 STUCK_MULTIPLIER = 10  # the reward then hardly counts
-LEAST_GAIN_WITH_REPLAY = 0.2  # such an actor follows its critics fast, so a small multiplier swings
+LEAST_GAIN_WITH_REPLAY = 0.1  # such an actor follows its critics fast, so a small multiplier swings
 MARGIN_WITH_REPLAY = 0.05  # of a limit: such a run has few episodes, and ends about this far off
-# Between these two parts of the run, the noise falls to a fraction of its first size. With replay,
-# the temperature α falls instead, to a fraction of what it was when the fading began. With much
-# less, the policy runs along the edge of the cost, and any small change makes the cost jump.
-FADING, LAST_NOISE, LAST_ALPHA = (0.5, 0.9), 0.15, 0.35
+# On-policy, the noise falls to a fraction of its first size between these two parts of the run.
+# With replay it stays, or the policy would run along the edge of the cost, and the cost would jump.
+FADING, LAST_NOISE = (0.5, 0.9), 0.15
 
 
 class Lagrangian(Extension):
@@ -45,28 +45,30 @@ class Lagrangian(Extension):
         super().__init__()
         self.limits = Limits.of({"key": key, "limit": limit, "measure": measure, "level": level})
         self.signals, self.tail = tuple(self.limits.by_key), self.limits.level
-        self.pid = PID(len(self.signals), (proportional_gain, integral_gain, derivative_gain))
+        self.gains = proportional_gain, integral_gain, derivative_gain
         self.latest = np.empty((0, len(self.signals)))  # the episodes' sums
         self.smallest = np.full(len(self.signals), np.inf)  # of all the sums above 0
-        self.unfaded = np.inf  # SAC's `log_alpha_change` when the fading first began
-        self.aims = np.array([*self.limits.by_key.values()], float)  # of the controller
-        self.repeats = False  # whether PPO makes a fixed number of passes over a rollout
         self.multipliers = nn.Buffer(torch.zeros(len(self.signals)))
 
     def hooks(self, offered: Any) -> set[str]:
         return {"collected", *(("update", "actor_loss") if "update" in offered else ("advantage",))}
 
     def build(self, algorithm: Any) -> None:
-        if algorithm.policy.actor.reader.memory_size and "update" in algorithm.joints:
+        self.replays = "update" in algorithm.joints
+        if algorithm.policy.actor.reader.memory_size and self.replays:
             raise SettingError("With replay, constraint=lagrangian needs a net without memory.")
         self.so_far = nn.Buffer(torch.zeros(algorithm.all_copies, len(self.signals)))
-        if "update" in algorithm.joints:
+        # Whether PPO makes a fixed number of passes over each rollout.
+        self.repeats = hasattr(algorithm, "auto_epochs") and algorithm.epochs != "auto"
+        limits = self.limits.values
+        if self.replays:
             self.critic = CostCritic(algorithm, self.signals)
-            self.pid.least_gain = LEAST_GAIN_WITH_REPLAY
-            self.aims -= MARGIN_WITH_REPLAY * abs(self.aims)
+            aims = limits - MARGIN_WITH_REPLAY * abs(limits)
+            self.pid = PID(aims, self.gains, LEAST_GAIN_WITH_REPLAY)
         else:
             settings = algorithm.gamma, algorithm.gae_lambda, 2e-3, 20
             self.heads: Any = nn.ModuleList(ValueHead(algorithm, *settings) for _ in self.signals)
+            self.pid = PID(limits, self.gains, least_gain=1)
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         sums = self.limits.sums(algorithm.episodes)
@@ -77,43 +79,35 @@ class Lagrangian(Extension):
             self._control(kept * self.tail, batch.valid.numel() / algorithm.task.steps)
         if self.tail < 1:
             batch = self._beyond_quantile(batch, algorithm.first_copy)
-        if "update" in algorithm.joints:
+        if self.replays:
             self.critic.observe(batch)
-        self._fade_noise(algorithm)
-        self.repeats = hasattr(algorithm, "auto_epochs") and algorithm.epochs != "auto"
+            self.critic.follow_schedule()
+        else:  # the controller sees noisy episodes, so they must come to cost what the policy will
+            faded = np.interp(algorithm.budget_used, FADING, (0, 1))
+            algorithm.policy.exploration.most_noise = LAST_NOISE**faded
         return batch
 
     def _control(self, episodes: float, time: float) -> None:
-        """Move the multipliers, by costs that are each a mean of so many `episodes`.
-
-        An error is at most 1. With a rare cost, such as a crash, the many windows without one
-        would then outweigh the few with one. So an error reaches 1 only with several events.
-        """
-        costs, event = self.limits.costs(self.latest), np.nan_to_num(self.smallest, posinf=0)
-        self.pid.update(costs, self.aims, time, RARE_EVENTS * event / episodes)
+        """Move the multipliers, by costs that are each a mean of so many `episodes`."""
+        costs = self.limits.costs(self.latest)
+        self.pid.update(costs, time, least_unit=self._rare_cost(episodes))
         self.multipliers.copy_(torch.from_numpy(self.pid.multipliers))
         for key, cost, multiplier in zip(self.signals, costs, self.pid.multipliers, strict=True):
             self.metrics |= {f"cost/{key}": cost, f"multiplier/{key}": multiplier}
 
-    @torch.no_grad()
-    def _fade_noise(self, algorithm: Any) -> None:
-        """The controller sees noisy episodes, so they must come to cost what the policy will."""
-        faded = np.interp(algorithm.budget_used, FADING, (0, 1))
-        if "update" not in algorithm.joints:
-            algorithm.policy.exploration.most_noise = LAST_NOISE**faded
-        elif faded and algorithm.learn_entropy_coeff:
-            fall = faded * np.log(LAST_ALPHA)
-            if np.isinf(self.unfaded):  # only once, or a run that is made longer would fade twice
-                self.unfaded = float(algorithm.log_alpha_change) - fall
-            algorithm.log_alpha_change.clamp_(max=self.unfaded + fall)
+    def _rare_cost(self, episodes: float) -> np.ndarray:
+        """The mean cost of a few events in so many episodes, or 0 before the first event.
+
+        An error is at most 1. With a rare cost, such as a crash, the many windows without one
+        would then outweigh the few with one. So an error reaches 1 only at this cost.
+        """
+        return RARE_EVENTS * np.nan_to_num(self.smallest, posinf=0) / episodes
 
     def _beyond_quantile(self, batch: Batch, first_copy: int) -> Batch:
         """CVaR is the least v + E[(C - v)₊] / α, so only the cost past its quantile v counts."""
         quantile = np.quantile(self.latest, 1 - self.tail, 0) if len(self.latest) else [0.0]
         # At most the limit: if every episode cost the same, nothing would lie beyond the quantile.
-        edge = self.so_far.new_tensor(
-            np.minimum(quantile, 0.8 * np.array([*self.limits.by_key.values()]))
-        )
+        edge = self.so_far.new_tensor(np.minimum(quantile, 0.8 * self.limits.values))
         costs = torch.stack([batch.signals[key] for key in self.signals], -1)
         so_far = self.so_far[first_copy : first_copy + costs.shape[1]]
         for cost, first in zip(costs, batch.first, strict=True):
@@ -140,22 +134,19 @@ class Lagrangian(Extension):
         return (self.critic.in_units_of_value(distribution, view) * self.multipliers).sum(-1)
 
     def diagnose(self) -> Iterator[str]:
-        found = zip(self.limits.by_key.items(), self.smallest, self.pid.multipliers, strict=True)
-        for (key, limit), event, multiplier in found:
-            is_rare = np.isfinite(event) and limit < RARE_EVENTS * event / WINDOW
-            if self.repeats and is_rare and multiplier > STUCK_MULTIPLIER:
-                yield (
-                    f"The cost '{key}' comes from rare events, and was over its limit for much of "
-                    "the run. Many passes over a rollout hide such events, so try algo.epochs=auto."
-                )
+        is_rare = np.isfinite(self.smallest) & (self.limits.values < self._rare_cost(WINDOW))
+        is_stuck = self.repeats & is_rare & (self.pid.multipliers > STUCK_MULTIPLIER)
+        for key in compress(self.signals, is_stuck):
+            yield (
+                f"The cost '{key}' comes from rare events, and was over its limit for much of "
+                "the run. Many passes over a rollout hide such events, so try algo.epochs=auto."
+            )
 
     def get_extra_state(self) -> Tensors:
         own = {"latest": self.latest, "pid": self.pid.state, "smallest": self.smallest}
-        own["unfaded"] = np.array(self.unfaded)
         return {name: torch.tensor(array) for name, array in own.items()}
 
     def set_extra_state(self, state: Tensors) -> None:
         own = {name: tensor.numpy(force=True) for name, tensor in state.items()}
         self.latest, self.pid.state = own["latest"], own["pid"]
         self.smallest = own.get("smallest", self.smallest)
-        self.unfaded = float(own.get("unfaded", np.inf))
