@@ -44,10 +44,11 @@ def test_a_small_multiplier_moves_in_small_steps_and_a_large_one_as_usual():
         ("sac", 100, 96, True),
         ("sac", 100, 94, False),
         ("sac", -100, -104, True),
-        ("ppo", 100, 96, False),
+        ("ppo", 100, 96, True),
+        ("ppo", 100, 94, False),
     ],
 )
-def test_with_replay_the_controller_aims_a_little_under_the_limit(algo, limit, cost, pushes):
+def test_the_controller_aims_a_little_under_the_limit(algo, limit, cost, pushes):
     limiter = build(f"algo={algo}", LIMITED, f"constraint.limit={limit}").extensions["constraint"]
     limiter.latest = np.full((16, 1), cost)
     limiter._control(16, 0.01)
@@ -55,10 +56,11 @@ def test_with_replay_the_controller_aims_a_little_under_the_limit(algo, limit, c
 
 
 @pytest.mark.parametrize(("period", "change"), [(50, 0), (25, 1), (100, -0.5)])
-def test_the_multiplier_of_a_rare_cost_rests_only_at_its_limit(period, change):
+def test_the_multiplier_of_a_rare_cost_rests_only_at_its_aim(period, change):
     """One episode in every `period` costs 7, so most windows hold no cost at all."""
     ppo = iterate(build("algo=ppo", LIMITED, "constraint.limit=0.14 steps=10000000"), 1)
     limiter = ppo.extensions["constraint"]
+    limiter.pid.aims[:] = 0.14
     limiter.latest, limiter.smallest = np.zeros((16, 1)), np.array([7.0])
     limiter.pid.state[0], limiter.pid.gains = 0.5, (0, 10, 0)
     for index in range(200):

@@ -22,7 +22,7 @@ WINDOW = 16  # the latest training episodes that give a mean; for a tail, this m
 RARE_EVENTS = 3  # up to this many in the window, each one adds the same to the controller's error
 STUCK_MULTIPLIER = 10  # the reward then hardly counts
 LEAST_GAIN_WITH_REPLAY = 0.1  # such an actor follows its critics fast, so a small multiplier swings
-MARGIN_WITH_REPLAY = 0.05  # of a limit: such a run has few episodes, and ends about this far off
+MARGIN = 0.05  # of a limit: the last policy's cost ends about this far from the controller's aim
 # On-policy, the noise falls to a fraction of its first size between these two parts of the run.
 # With replay it stays, or the policy would run along the edge of the cost, and the cost would jump.
 FADING, LAST_NOISE = (0.5, 0.9), 0.15
@@ -60,15 +60,14 @@ class Lagrangian(Extension):
         self.so_far = nn.Buffer(torch.zeros(algorithm.all_copies, len(self.signals)))
         # Whether PPO makes a fixed number of passes over each rollout.
         self.repeats = hasattr(algorithm, "auto_epochs") and algorithm.epochs != "auto"
-        limits = self.limits.values
+        aims = self.limits.values - MARGIN * abs(self.limits.values)
         if self.replays:
             self.critic = CostCritic(algorithm, self.signals)
-            aims = limits - MARGIN_WITH_REPLAY * abs(limits)
             self.pid = PID(aims, self.gains, LEAST_GAIN_WITH_REPLAY)
         else:
             settings = algorithm.gamma, algorithm.gae_lambda, 2e-3, 20
             self.heads: Any = nn.ModuleList(ValueHead(algorithm, *settings) for _ in self.signals)
-            self.pid = PID(limits, self.gains, least_gain=1)
+            self.pid = PID(aims, self.gains, least_gain=1)
 
     def collected(self, algorithm: Any, batch: Batch) -> Batch:
         sums = self.limits.sums(algorithm.episodes)
